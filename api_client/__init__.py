@@ -1,0 +1,1 @@
+"""The protocols that kgbrief speaks: HTTP, RDF syntaxes, SPARQL, Linked Data and feeds."""

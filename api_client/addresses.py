@@ -1,0 +1,90 @@
+"""Which network addresses a request may reach."""
+
+import ipaddress
+import re
+import socket
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from api_client.errors import HostUnavailable, NeverWorks
+
+_HOST = re.compile(r"[^:/?#]+://(?:[^/?#]*@)?([^/?#]{0,300})")
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa")
+
+
+def is_public(address: str) -> bool:
+    """Whether `address` is on the open internet, looking through IPv4 wrapped in IPv6."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        if wrapped := ip.ipv4_mapped or ip.sixtofour:
+            ip = wrapped
+        elif ip in _NAT64:
+            ip = ipaddress.IPv4Address(ip.packed[-4:])
+        elif ip.is_site_local:
+            return False
+    return ip.is_global and not (ip.is_multicast or ip.is_reserved)
+
+
+def host_of(url: str) -> str:
+    """The host of `url`, with its port if it names one: the unit of limits and reports."""
+    found = _HOST.match(url)
+    return found[1].lower() if found else ""
+
+
+def origin_of(url: str) -> str:
+    """`HOST:PORT`, with the port that a connection to `url` uses."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def split_host(spelling: str) -> tuple[str, int | None]:
+    """Read `HOST[:PORT]`. Raises ValueError if it is neither."""
+    parts = urlsplit(spelling if "://" in spelling else f"//{spelling.strip()}")
+    if not parts.hostname:
+        raise ValueError(f"{spelling!r} is not HOST or HOST:PORT")
+    return parts.hostname, parts.port
+
+
+class AddressGuard:
+    """Lets requests reach public addresses, and private ones only on hosts that the operator named."""
+
+    def __init__(self, allowed: Iterable[str] = ()) -> None:
+        self._allowed = {split_host(spelling) for spelling in allowed}
+
+    def allow(self, spelling: str) -> None:
+        self._allowed.add(split_host(spelling))
+
+    def is_named(self, host: str, port: int | None) -> bool:
+        return not self._allowed.isdisjoint({(host, port), (host, None)})
+
+    def resolve(self, host: str, port: int) -> list[str]:
+        """The addresses to connect to. Using these very ones leaves DNS no second chance to lie."""
+        try:
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        except socket.gaierror as error:
+            raise HostUnavailable("dns", f"cannot resolve {host}: {error.strerror}", host) from error
+        except UnicodeError as error:
+            raise NeverWorks("bad_url", f"{host} is not a host name") from error
+        addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+        if not self.is_named(host, port) and not all(map(is_public, addresses)):
+            raise _forbidden(host, port)
+        return addresses
+
+    def check_for_proxy(self, host: str, port: int) -> None:
+        """Check a target that a proxy will contact. Behind one, public names often do not resolve."""
+        try:
+            self.resolve(host, port)
+        except HostUnavailable:
+            name = host.rstrip(".")
+            if not self.is_named(host, port) and ("." not in name or name.endswith(_LOCAL_SUFFIXES)):
+                raise _forbidden(host, port) from None
+
+
+def _forbidden(host: str, port: int) -> NeverWorks:
+    return NeverWorks(
+        "forbidden_address",
+        f"{host} is a private, loopback or link-local address; to allow it use --allow-host {host}:{port}",
+    )

@@ -1,0 +1,55 @@
+"""N-Triples and N-Quads, where a bad line need not cost its neighbours."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import IO
+
+import pyoxigraph
+
+from api_client import iris
+from api_client.rdf.syntax import BLOCK_BYTES, MAX_LINE_BYTES, MAX_NESTING, Quad, RdfError, term
+
+_POSITION = re.compile(r"^Parser error .*?: ")
+
+
+def read_lines(stream: IO[bytes], on_bad_line: Callable[[RdfError], None]) -> Iterator[Quad]:
+    first_line = 1
+    while block := stream.read(BLOCK_BYTES):
+        rest = stream.readline(MAX_LINE_BYTES)
+        block += rest
+        if len(rest) == MAX_LINE_BYTES:
+            raise RdfError(f"a line is longer than {MAX_LINE_BYTES:,} bytes", first_line + block.count(b"\n"))
+        try:
+            yield from _parse(block, lenient=False)
+        except (SyntaxError, RdfError):
+            for number, line in enumerate(block.splitlines(), first_line):
+                try:
+                    yield from _parse_line(line)
+                except (SyntaxError, RdfError) as error:
+                    on_bad_line(RdfError(_POSITION.sub("", str(error.args[0])), number))
+        first_line += block.count(b"\n")
+
+
+def _parse(block: bytes, lenient: bool) -> list[Quad]:
+    # The parser overflows its stack on deeply nested triple terms.
+    if block.count(b"<<(") > MAX_NESTING:
+        raise RdfError("RDF 1.2 triple terms are not supported")
+    return [
+        (term(quad.subject), quad.predicate.value, term(quad.object), term(quad.graph_name))
+        for quad in pyoxigraph.parse(block, pyoxigraph.RdfFormat.N_QUADS, lenient=lenient)
+    ]
+
+
+def _parse_line(line: bytes) -> list[Quad]:
+    """Forgive what real dumps are full of, such as `%zz`, as long as it can be written out again."""
+    # Files joined with `cat` have a byte-order mark in the middle.
+    quads = _parse(line.removeprefix(b"\xef\xbb\xbf"), lenient=True)
+    for quad in quads:
+        check_iris(quad)
+    return quads
+
+
+def check_iris(quad: Quad) -> None:
+    for part in quad[:3]:
+        if not part.startswith(('"', "_:")) and not iris.is_valid(part):
+            raise RdfError(f"{part[:80]!r} is not a valid IRI")

@@ -1,0 +1,106 @@
+"""SPARQL 1.1 SELECT queries whose answers are known to be whole."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+
+from api_client import iris
+from api_client.addresses import host_of
+from api_client.errors import NeverWorks, NotFound, TryLater
+from api_client.rdf.answers import refuse_if_unfinished
+from api_client.rdf.syntax import literal
+from api_client.web import Web
+
+Row = dict[str, dict[str, str]]
+
+
+class Capped(TryLater):
+    """The server stopped at its row limit, after `rows` rows."""
+
+    def __init__(self, host: str, rows: int) -> None:
+        super().__init__("partial", f"{host} sent a partial answer, cut at {rows:,} rows", host)
+        self.rows = rows
+
+
+def iri_list(members: Iterable[str], separator: str = " ") -> str:
+    """IRIs as query text. This is the only way into a query, and nothing that could leave `<>` passes."""
+    members = list(members)
+    if not all(map(iris.is_valid, members)):
+        raise NeverWorks("bad_url", "an IRI holds characters that SPARQL does not allow")
+    return separator.join([f"<{iri}>" for iri in members])
+
+
+def term(binding: dict[str, str]) -> str:
+    """A value of the JSON results format as a term of `api_client.rdf`."""
+    kind, value = binding["type"], binding["value"]
+    if kind == "uri":
+        return value
+    if kind == "bnode":
+        return "_:" + value.encode().hex()
+    return literal(value, binding.get("xml:lang"), binding.get("datatype"))
+
+
+class Endpoint:
+    def __init__(self, web: Web, url: str) -> None:
+        self._web = web
+        self.url = url
+        self.host = host_of(url)
+
+    def select(self, query: str) -> list[Row]:
+        """The rows that the server sends, which a row cap may have cut."""
+        try:
+            answer = self._web.fetch(self.url, "application/sparql-results+json", {"query": query})
+        except NotFound as error:
+            raise NeverWorks("no_endpoint", f"{error}: no SPARQL endpoint is there", self.host) from error
+        refuse_if_unfinished(answer)
+        try:
+            document: Any = orjson.loads(answer.body)
+            rows: list[Row] = document["results"]["bindings"]
+        except (orjson.JSONDecodeError, KeyError, TypeError) as error:
+            message = f"the answer of {self.host} is partial, or not SPARQL results in JSON"
+            raise TryLater("partial", message, self.host) from error
+        return rows
+
+    def select_whole(self, variables: str, pattern: str) -> list[Row]:
+        """All solutions of `pattern`, or Capped.
+
+        Servers cut answers silently, each at a size of its own. So the query also counts its
+        solutions, in one more row: after a cut, either that row or some of those it counts are missing.
+        """
+        rows = self.select(
+            f"SELECT {variables} ?total WHERE {{ {{ {pattern} }} UNION "
+            f"{{ SELECT (COUNT(*) AS ?total) WHERE {{ {pattern} }} }} }}"
+        )
+        solutions = [row for row in rows if "total" not in row]
+        totals = [row["total"]["value"] for row in rows if "total" in row]
+        if totals != [str(len(solutions))]:
+            raise Capped(self.host, len(rows))
+        return solutions
+
+    def select_pages(self, variables: str, pattern: str, size: int, most: int) -> list[Row]:
+        """All solutions of `pattern`, `size` rows a query, checked against their count."""
+        distinct = f"SELECT DISTINCT {variables} WHERE {{ {pattern} }}"
+        counted = self.select(f"SELECT (COUNT(*) AS ?total) WHERE {{ {distinct} }}")
+        total = int(counted[0]["total"]["value"]) if counted and "total" in counted[0] else -1
+        if total > most:
+            raise NeverWorks("too_large", f"{total:,} triples are over the limit of {most:,}", self.host)
+        rows: list[Row] = []
+        # Sorting in a subquery: Virtuoso refuses ORDER BY with a large OFFSET.
+        ordered = f"SELECT {variables} WHERE {{ {{ {distinct} ORDER BY {variables} }} }}"
+        while len(rows) < total and (page := self.select(f"{ordered} LIMIT {size} OFFSET {len(rows)}")):
+            rows += page
+        if len({orjson.dumps(row) for row in rows}) != total:
+            raise TryLater("partial", f"{self.host} sent partial pages that do not add up", self.host)
+        return rows
+
+    def sample(self) -> list[Row]:
+        """The answer to the easiest of queries."""
+        return self.select("SELECT ?s WHERE { ?s ?p ?o } LIMIT 1")
+
+    def is_up(self) -> bool:
+        try:
+            self.sample()
+        except TryLater as error:
+            return error.cause == "partial"
+        return True

@@ -1,0 +1,54 @@
+"""What the benchmarks share: arguments, clocks, and how results are printed."""
+
+import argparse
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.graphs import triples_in
+
+
+def arguments(description: str | None, **defaults: object) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of data sets")
+    for name, default in defaults.items():
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", type=type(default), default=default, help=f"default {default}"
+        )
+    return parser.parse_args()
+
+
+def dbpedia_files(data: Path) -> list[Path]:
+    return sorted((data / "dbpedia").glob("*.nt.gz"))
+
+
+def entities_with_abstracts(data: Path) -> list[str]:
+    return list(dict.fromkeys(subject for subject, _, _ in triples_in([data / "dbpedia/abstracts.nt.gz"])))
+
+
+@dataclass
+class Spent:
+    cpu: float = 0.0
+    wall: float = 0.0
+
+
+@contextmanager
+def timed() -> Iterator[Spent]:
+    spent, cpu, wall = Spent(), time.process_time(), time.perf_counter()
+    yield spent
+    spent.cpu, spent.wall = time.process_time() - cpu, time.perf_counter() - wall
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header)):
+        print("| " + " | ".join(row) + " |")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()
+
+
+def require(condition: object, failure: str) -> None:
+    if not condition:
+        raise SystemExit(f"FAILED: {failure}")

@@ -1,0 +1,87 @@
+"""CPU for each entity, from an Oxigraph endpoint to SQL rows, beside the stock design's in the same run."""
+
+import logging
+import random
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from benchmarks.common import arguments, dbpedia_files, entities_with_abstracts, print_table, require, timed
+from benchmarks.stock import stock_task
+from tests.support import servers
+from workers.context import connect
+from workers.inputs.uris import to_submission
+from workers.operations import loading, running, submitting
+from workers.runtime import tune_process
+from workers.settings import load_settings
+
+STOCK_SAMPLE = 1000
+
+
+def cpu_of_run(endpoint: str, db: str, uris: list[str], **recipe: str) -> float:
+    """Seconds for each entity: submitting, fetching, fitting, inference and storing, all in this process."""
+    with connect(load_settings(db=db, **recipe)) as context:
+        submitting.adopt_settings(context)
+        loading.load(context, [endpoint])
+        with timed() as spent:
+            tally = running.run(context, map(to_submission, uris), concurrency=1)
+    require(tally.finished["done"] == len(uris), f"not all were done: {tally.finished}")
+    return spent.cpu / len(uris)
+
+
+def cpu_of_stock(endpoint: str, db: str, uris: list[str]) -> float:
+    task = stock_task(endpoint, db)
+    task.apply((uris[0],), throw=True)
+    with timed() as spent:
+        for uri in uris[1:]:
+            task.apply((uri,), throw=True)
+    return spent.cpu / (len(uris) - 1)
+
+
+@contextmanager
+def new_database(postgres_url: str | None) -> Iterator[str]:
+    if postgres_url:
+        with servers.scratch_database(postgres_url) as url:
+            yield url
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            yield f"{folder}/{uuid.uuid4().hex}.db"
+
+
+def compare(endpoint: str, postgres_url: str | None, uris: list[str], recipe: dict[str, str]) -> list[str]:
+    sample = random.Random(1).sample(uris, min(2 * STOCK_SAMPLE, len(uris)))
+    with new_database(postgres_url) as db:
+        cpu_of_run(endpoint, db, uris[:300], **recipe)  # start-up: imports and compiled kernels
+    with new_database(postgres_url) as db, new_database(postgres_url) as stock_db:
+        # Before and after, in case the machine's speed drifts.
+        before = cpu_of_stock(endpoint, stock_db, sample[::2])
+        ours = cpu_of_run(endpoint, db, uris, **recipe)
+        stock = (before + cpu_of_stock(endpoint, stock_db, sample[1::2])) / 2
+    steps = ", ".join(f"{name} {method}" for name, method in recipe.items()) or "defaults"
+    return [
+        steps,
+        "PostgreSQL" if postgres_url else "SQLite",
+        f"{ours * 1e3:.3f}",
+        f"{stock * 1e3:.2f}",
+        f"{stock / ours:.1f}",
+    ]
+
+
+def main() -> None:
+    options = arguments(__doc__, entities=60_000)
+    tune_process()
+    logging.getLogger("rdflib").setLevel(logging.CRITICAL)
+    uris = entities_with_abstracts(options.data)
+    uris = random.Random(0).sample(uris, min(options.entities, len(uris)))
+    recipes = [{"summarizer": "es-lda", "typer": "none"}]
+    with servers.oxigraph(dbpedia_files(options.data)) as endpoint, servers.postgres() as postgres:
+        print(f"{len(uris):,} entities that have an abstract, in random order\n")
+        print_table(
+            ["steps", "database", "kgbrief, ms", "stock, ms", "ratio"],
+            (compare(endpoint.url, url, uris, recipe) for recipe in recipes for url in (None, postgres.url)),
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""The stock design: a Celery task for each URI, a shared httpx client, rdflib, an ORM commit, no inference."""
+
+import httpx
+import rdflib
+from celery import Celery
+from sqlalchemy import ForeignKey, create_engine, event
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column, relationship
+
+from workers.store.database import parse_location
+
+
+class Base(DeclarativeBase):
+    pass
+
+
+class StockTriple(Base):
+    __tablename__ = "stock_triples"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    entity_id: Mapped[int] = mapped_column(ForeignKey("stock_entities.id"))
+    subject: Mapped[str]
+    predicate: Mapped[str]
+    object: Mapped[str]
+
+
+class StockEntity(Base):
+    __tablename__ = "stock_entities"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    uri: Mapped[str] = mapped_column(unique=True)
+    triples: Mapped[list[StockTriple]] = relationship()
+
+
+def stock_task(endpoint: str, db: str):
+    """It asks once for outgoing and 100 incoming triples, and for nothing about neighbours."""
+    engine = create_engine(parse_location(db))
+    if engine.dialect.name == "sqlite":
+        event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA journal_mode = WAL"))
+    Base.metadata.create_all(engine)
+    client = httpx.Client(headers={"Accept": "application/n-triples"}, trust_env=False)
+
+    @Celery(set_as_current=False).task(shared=False)
+    def fetch(uri: str) -> None:
+        query = (
+            f"CONSTRUCT {{ <{uri}> ?p ?o . ?s ?q <{uri}> }} "
+            f"WHERE {{ {{ <{uri}> ?p ?o }} UNION {{ SELECT ?s ?q {{ ?s ?q <{uri}> }} LIMIT 100 }} }}"
+        )
+        answer = client.post(endpoint, data={"query": query}).raise_for_status()
+        graph = rdflib.Graph().parse(data=answer.text, format="nt")
+        with Session(engine) as session, session.begin():
+            triples = [StockTriple(subject=str(s), predicate=str(p), object=o.n3()) for s, p, o in graph]
+            session.add(StockEntity(uri=uri, triples=triples))
+
+    return fetch

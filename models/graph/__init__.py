@@ -1,0 +1,1 @@
+"""What every model knows about a graph: descriptions, the vocabulary profile and wording."""

@@ -1,0 +1,64 @@
+"""What is known of an entity, and the little that is known of its neighbours."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+Links = dict[str, list[str]]
+"""For each predicate, the terms at its other end. Predicates and terms are sorted and distinct."""
+
+INCOMING_CAP = 100
+
+
+@dataclass(slots=True)
+class Description:
+    iri: str
+    outgoing: Links
+    incoming: Links
+    truncated: bool = False
+    """Whether some incoming triples were left out."""
+
+    @property
+    def size(self) -> int:
+        own = sum(map(len, self.outgoing.values()))
+        return own + sum(map(len, self.incoming.values()))
+
+
+@dataclass(slots=True)
+class Node:
+    """A neighbour, class or predicate, as far as a description needs it."""
+
+    key: int
+    label: str
+    """Its label in the user's language, or empty."""
+    types: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    parents: tuple[str, ...] = ()
+    """Its superclasses."""
+    gone: bool = False
+    """Deleted or forgotten, and so not to be mentioned."""
+    digest: int = 0
+    """Changes when any of the above does."""
+
+
+def tidy(links: Links) -> Links:
+    return {
+        predicate: values if len(values) == 1 else sorted(set(values))
+        for predicate, values in sorted(links.items())
+        if values
+    }
+
+
+def merge(parts: Iterable[Links]) -> Links:
+    merged: Links = {}
+    for links in parts:
+        for predicate, values in links.items():
+            merged.setdefault(predicate, []).extend(values)
+    return tidy(merged)
+
+
+def cap(incoming: Links) -> bool:
+    """Keep the first `INCOMING_CAP` terms of each predicate, in place, and tell whether any went."""
+    crowded = [values for values in incoming.values() if len(values) > INCOMING_CAP]
+    for values in crowded:
+        del values[INCOMING_CAP:]
+    return bool(crowded)

@@ -1,0 +1,1 @@
+"""Servers and helpers that tests and benchmarks share. Everything listens on loopback only."""

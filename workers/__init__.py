@@ -1,0 +1,1 @@
+"""The application: sources, the queue, the pipeline, the store and the command line."""

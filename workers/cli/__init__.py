@@ -1,0 +1,10 @@
+"""The `kgbrief` command. Commands import what they need when they run, so that help is instant."""
+
+from workers.cli import enriching, operating, reading
+from workers.cli.framework import app
+
+__all__ = ["app", "enriching", "main", "operating", "reading"]
+
+
+def main() -> None:
+    app(prog_name="kgbrief")

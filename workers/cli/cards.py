@@ -1,0 +1,81 @@
+"""Entities, and the end of a run, laid out for people."""
+
+import shlex
+import textwrap
+from typing import Any
+
+from models.graph.wording import printable
+from workers.cli.framework import Call
+from workers.cli.options import Format
+from workers.cli.output import print_object, print_table
+from workers.context import Context
+from workers.operations.waiting import Tally
+from workers.store import leases, reports
+from workers.store.reports import Record
+
+CARDS_AFTER_A_RUN = 3
+MAX_VALUE_WIDTH = 90
+SAMPLE_QUERY = "SELECT label, rank, predicate_label, value_label FROM report_summaries LIMIT 20"
+
+
+def print_card(card: Record) -> None:
+    types = [each["type_label"] for each in card["types"]]
+    print(printable(card["label"] + (f" ({', '.join(dict.fromkeys(types[:2]))})" if types else "")))
+    print(f"  <{printable(card['uri'])}>")
+    print_table(((each["predicate_label"], _shortened(each["value_label"])) for each in card["summary"]), "  ")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_VALUE_WIDTH else textwrap.wrap(text, MAX_VALUE_WIDTH - 2)[0] + " …"
+
+
+def print_explanation(predicates: list[Record]) -> None:
+    print("\nES-LDA: each predicate's probability for this entity, and its most probable objects")
+    rows: list[tuple[Any, ...]] = [
+        (
+            each["label"],
+            f"{each['probability']:.3f}",
+            ", ".join(f"{top['label']} {top['probability']:.3f}" for top in each["top_objects"]),
+        )
+        for each in predicates
+    ]
+    print_table(rows or [("none: the model covers only links to other resources",)], "  ")
+
+
+def report(call: Call, context: Context, tally: Tally, form: Format, with_cards: bool = True) -> None:
+    """Print how a command's jobs ended, and set its exit status."""
+    call.terminal.clear()
+    call.failed = not tally.succeeded
+    database = context.database
+    counts = {state: tally.finished[state] for state in ("done", "not_found", "failed")}
+    counts["unfinished"] = len(tally.open_keys)
+    if call.failed:
+        _explain_failures(context, tally)
+    if form is not Format.TABLE:
+        print_object(counts, form)
+        return
+    print(
+        ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in counts.items() if count or state == "done")
+    )
+    if with_cards and counts["done"]:
+        for uri in database.read(reports.richest, tally.keys[:2000], CARDS_AFTER_A_RUN):
+            print()
+            print_card(database.read(reports.card, uri))
+        client = (
+            f"sqlite3 {shlex.quote(str(database.name))}"
+            if database.is_sqlite
+            else f"psql {shlex.quote(str(database.name).replace(':***@', '@'))} -c"
+        )
+        print(f'\nAll results are in SQL:\n  {client} "{SAMPLE_QUERY}"')
+
+
+def _explain_failures(context: Context, tally: Tally) -> None:
+    note = context.listener.note
+    for group in context.database.read(reports.failures, tally.keys)[:10]:
+        note(f"{group['jobs']:,} {group['state']} ({group['cause']}): {group['example']}")
+    if tally.open_keys:
+        note(f"gave up waiting: nothing has moved for {context.settings.max_wait:g} seconds; the jobs are kept")
+        if context.settings.broker and not context.database.read(leases.live, leases.WORKER):
+            note("no worker is running; start one with `kgbrief worker`")
+    if tally.finished["failed"]:
+        note("to try failed jobs again: kgbrief retry")

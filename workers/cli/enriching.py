@@ -1,0 +1,153 @@
+"""Commands that put work in and see it through."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from workers.cli.framework import Call, command
+from workers.cli.options import (
+    FETCHING,
+    PIPELINE,
+    RECIPE,
+    WAITING,
+    Column,
+    Concurrency,
+    Format,
+    FormatOption,
+    InputFiles,
+    NoWait,
+    Uris,
+)
+from workers.errors import UsageError
+
+if TYPE_CHECKING:
+    from workers.context import Context
+    from workers.store.jobs import Submission
+
+SAMPLE = Path(__file__).parents[1] / "sample"
+
+
+def _submissions(context: "Context", uris: list[str], files: list[Path], column: str | None) -> Iterator["Submission"]:
+    from workers.inputs.uri_lists import accept, read_uri_list
+
+    files = files + [Path("-")] * ("-" in uris)
+    typed = accept(context, "argument", ((place, uri) for place, uri in enumerate(uris, 1) if uri != "-"))
+    return chain(typed, *(read_uri_list(context, path, column) for path in files))
+
+
+@command(RECIPE, WAITING)
+def demo(call: Call, form: FormatOption = Format.TABLE) -> None:
+    """Run the whole pipeline on a bundled sample, offline, in kgbrief-demo.db."""
+    from workers.cli.cards import report
+    from workers.operations import running
+
+    # The user's own database, broker and sources are for their own data.
+    call.settings = call.settings.model_copy(
+        update={
+            "db": call.options["db"] or "kgbrief-demo.db",
+            "broker": call.options["broker"],
+            "source": [str(SAMPLE)],
+        }
+    )
+    context = call.open_pipeline()
+    report(call, context, running.run(context), form)
+
+
+@command(PIPELINE, WAITING)
+def run(
+    call: Call,
+    uris: Uris = None,
+    files: InputFiles = None,
+    column: Column = None,
+    concurrency: Concurrency = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Load, submit, work until nothing is left, and report.
+
+    With no URIs: every entity of the source files, and whatever is queued.
+
+    \b
+    kgbrief run --source graph.ttl
+    kgbrief run http://dbpedia.org/resource/Marie_Curie --source dbpedia -k 10
+    """
+    from workers.cli.cards import report
+    from workers.operations import running
+
+    if not (uris or files or call.settings.source or "://" in call.settings.db or Path(call.settings.db).exists()):
+        raise UsageError("nothing to do: give URIs, -i FILE or --source FILE, or try `kgbrief demo`")
+    context = call.open_pipeline()
+    submissions = _submissions(context, uris or [], files or [], column) if uris or files else None
+    tally = running.run(context, submissions, concurrency)
+    if submissions is None and not tally.keys:
+        call.terminal.note("nothing to do: no jobs are queued, and no source file describes an entity; give URIs")
+    report(call, context, tally, form)
+
+
+@command(PIPELINE)
+def load(
+    call: Call, drop: Annotated[list[str] | None, Option(metavar="S", help="Remove a source and its triples.")] = None
+) -> None:
+    """Only load files or register endpoints, so that workers can read them.
+
+    \b
+    kgbrief load --source dump.nt.gz --source ontology.ttl
+    """
+    from workers.operations import loading
+    from workers.store import jobs
+
+    if not (drop or call.settings.source):
+        raise UsageError("name what to load with --source, or what to remove with --drop")
+    context = call.open_pipeline(create=not drop)
+    for name in drop or ():
+        loading.drop(context, name)
+    if not call.settings.broker and (queued := len(context.database.read(jobs.open_keys))):
+        call.terminal.note(f"{queued:,} jobs are queued; `kgbrief run` works through them")
+
+
+@command(PIPELINE)
+def submit(
+    call: Call, uris: Uris = None, files: InputFiles = None, column: Column = None, form: FormatOption = Format.TABLE
+) -> None:
+    """Queue entities for workers, or for a later `run`.
+
+    \b
+    kgbrief submit -i uris.csv --db postgresql://localhost/kg --broker redis://localhost
+    """
+    from workers.cli.output import print_object
+    from workers.operations import submitting
+
+    if not (uris or files):
+        raise UsageError("give URIs, or -i FILE (- is standard input)")
+    context = call.open_pipeline()
+    count = len(submitting.submit(context, _submissions(context, uris or [], files or [], column)))
+    if form is Format.TABLE:
+        print(f"{count:,} submitted")
+    else:
+        print_object({"submitted": count}, form)
+
+
+@command(RECIPE, FETCHING, WAITING)
+def recompute(
+    call: Call,
+    uris: Uris = None,
+    refit: Annotated[bool, Option("--refit", help="First fit the model anew, from all descriptions.")] = False,
+    no_wait: NoWait = False,
+    concurrency: Concurrency = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Work out results again from the stored descriptions, with no fetch.
+
+    \b
+    kgbrief recompute -k 10 --language de
+    """
+    from workers.cli.cards import report
+    from workers.operations import running, submitting
+
+    context = call.open()
+    submitting.adopt_settings(context)
+    submitting.recompute(context, uris or (), refit)
+    if not no_wait:
+        report(call, context, running.finish(context, concurrency=concurrency), form, with_cards=False)

@@ -1,0 +1,130 @@
+"""What all commands have in common: shared options, clear errors, and the exit status."""
+
+import functools
+import inspect
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from workers.cli.options import STORE, Group
+from workers.errors import KgbriefError, UsageError
+
+if TYPE_CHECKING:
+    from workers.cli.terminal import Terminal
+    from workers.context import Context
+    from workers.settings import Settings
+
+app = typer.Typer(
+    help="Enrich a knowledge graph: entity URIs in, summaries and types in SQL out. Try `kgbrief demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"kgbrief {version('kgbrief')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version and exit."),
+) -> None:
+    pass
+
+
+class Call:
+    """One run of a command."""
+
+    def __init__(self, options: dict[str, Any], cleanup: ExitStack) -> None:
+        self.options = options
+        self.cleanup = cleanup
+        self.failed = False
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from workers.settings import load_settings
+
+        return load_settings(**self.options)
+
+    @cached_property
+    def terminal(self) -> "Terminal":
+        from workers.cli.terminal import Terminal
+
+        return self.cleanup.enter_context(Terminal())
+
+    def open(self, create: bool = False) -> "Context":
+        from workers.context import connect
+
+        return self.cleanup.enter_context(connect(self.settings, self.terminal, create))
+
+    def open_pipeline(self, create: bool = True) -> "Context":
+        """Open the database, and bring it in line with the sources and settings that were named."""
+        from workers.operations.loading import load, locate
+        from workers.operations.submitting import adopt_settings
+
+        locations = [location for name in self.settings.source for location in locate(name)]
+        context = self.open(create)
+        adopt_settings(context)
+        load(context, locations)
+        return context
+
+
+def command(*groups: Group) -> Callable[[Callable[..., None]], None]:
+    """Register a function whose first argument is the `Call`, adding the options of `groups`."""
+    shared = {name: kind for group in (*groups, STORE) for name, kind in group.items()}
+
+    def register(function: Callable[..., None]) -> None:
+        @functools.wraps(function)
+        def run(**arguments: Any) -> None:
+            options = {name: arguments.pop(name) for name in shared}
+            raise typer.Exit(_exit_status(function, options, arguments))
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in shared.items()
+        ]
+        run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in own + added}
+        app.command()(run)
+
+    return register
+
+
+def _exit_status(function: Callable[..., None], options: dict[str, Any], arguments: dict[str, Any]) -> int:
+    from models.graph.wording import printable
+    from workers.runtime import tune_process
+
+    tune_process()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with ExitStack() as cleanup:
+            call = Call(options, cleanup)
+            function(call, **arguments)
+            sys.stdout.flush()
+            return int(call.failed or call.terminal.refusals > 0)
+    except KgbriefError as error:
+        typer.echo(f"error: {printable(str(error))}", err=True)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        typer.echo("Stopped. Nothing is lost: run the same command to go on.", err=True)
+        return 130
+    except BrokenPipeError:  # as in `kgbrief export ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        typer.echo(f"error: {error}", err=True)
+        return 1

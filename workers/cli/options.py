@@ -1,0 +1,57 @@
+"""Options that several commands share, each declared once. Those in groups become settings."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    JSONL = "jsonl"
+
+
+FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the data.")]
+Uris = Annotated[list[str] | None, Argument(metavar="[URI]...", show_default=False)]
+InputFiles = Annotated[
+    list[Path] | None,
+    Option("--input", "-i", metavar="FILE", help="URIs as text, CSV, TSV or JSON Lines; - is standard input."),
+]
+Column = Annotated[str | None, Option(metavar="NAME", help="The column or field that holds the URIs.")]
+Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="Worker processes. Default: one for each core.")]
+NoWait = Annotated[bool, Option("--no-wait", help="Only queue the jobs.")]
+
+
+def _text(metavar: str, explanation: str, *names: str, repeats: bool = False) -> Any:
+    """Settings checks the value, so that an option, a variable and the file get the same message."""
+    kind = list[str] if repeats else str
+    return Annotated[kind | None, Option(*names, metavar=metavar, help=explanation, show_default=False)]
+
+
+Group = dict[str, Any]
+STORE: Group = {
+    "db": _text("PATH|URL", "A SQLite file or a PostgreSQL URL. Default: kgbrief.db."),
+    "broker": _text("URL", "A Celery broker, such as redis://localhost. Default: none, work here."),
+}
+SOURCES: Group = {
+    "source": _text("S", "RDF files, a SPARQL endpoint's URL, dbpedia or wikidata. Repeatable.", repeats=True),
+    "strict": Annotated[bool | None, Option("--strict", help="Stop at a bad line.", show_default=False)],
+}
+RECIPE: Group = {
+    "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
+    "summarizer": _text("M", "es-lda (default) or none."),
+    "typer": _text("M", "none: report asserted types only."),
+    "augment": _text("M", "ES-LDA's augmentation: repeat (default), categories or none."),
+    "inference": _text("M", "ES-LDA's inference: cvb0 (default) or gibbs."),
+    "language": _text("TAG", "The language of labels. Default: en."),
+}
+FETCHING: Group = {
+    "allow_host": _text("HOST[:PORT]", "A private host that may be contacted. Repeatable.", repeats=True),
+    "rate_limit": _text("N", "Requests a second for each host, across workers."),
+    "refresh_after": _text("SECONDS", "Fetch entities again once they are this old."),
+}
+WAITING: Group = {"max_wait": _text("SECONDS", "Give up once nothing has moved for this long. Default: 60.")}
+PIPELINE: Group = SOURCES | RECIPE | FETCHING

@@ -1,0 +1,75 @@
+"""Commands that only read. They create no database."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+from workers.cli.framework import Call, command
+from workers.cli.options import Format, FormatOption
+
+
+class ExportFormat(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+    JSON = "json"
+    TABLE = "table"
+    TURTLE = "turtle"
+
+
+@command()
+def show(
+    call: Call,
+    uri: Annotated[str, Argument(metavar="URI", show_default=False)],
+    explain: Annotated[bool, Option("--explain", help="Also show what the models make of it.")] = False,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Print an entity's types and summary.
+
+    \b
+    kgbrief show https://en.wikipedia.org/wiki/Marie_Curie --explain --db kgbrief-demo.db
+    """
+    from workers.cli import cards, output
+    from workers.operations import inspecting
+
+    context = call.open()
+    card = inspecting.entity(context, uri)
+    if explain:
+        from workers.operations import explaining
+
+        card["predicates"] = explaining.explain(context, card["uri"])
+    if form is Format.TABLE:
+        cards.print_card(card)
+        if explain:
+            cards.print_explanation(card["predicates"])
+    elif form is Format.CSV and not explain:
+        output.print_records(
+            card["summary"], ("uri", "rank", "predicate_label", "value_label", "triple", "score"), form
+        )
+    else:
+        output.print_object(card, form)
+
+
+@command()
+def export(
+    call: Call,
+    view: Annotated[str, Argument(metavar="VIEW", help="Such as report_summaries, or just summaries.")],
+    form: Annotated[ExportFormat, Option("--format", case_sensitive=False, help="How to print it.")] = ExportFormat.CSV,
+) -> None:
+    """Print a whole view.
+
+    \b
+    kgbrief export summaries --format turtle > summaries.ttl
+    """
+    from workers.cli.output import print_records
+    from workers.operations.exporting import write_turtle
+    from workers.store import reports
+
+    view = reports.view_named(view)
+    with call.open().database.transaction() as transaction:
+        columns, records = reports.stream_view(transaction, view)
+        if form is ExportFormat.TURTLE:
+            write_turtle(view, records, sys.stdout.buffer)
+        else:
+            print_records(records, columns, Format(form))

@@ -1,0 +1,1 @@
+"""Reading what users hand in, as they really save it."""

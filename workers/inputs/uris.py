@@ -1,0 +1,26 @@
+"""One URI, as typed."""
+
+from api_client import iris
+from models.graph.vocabulary import expand
+from workers.errors import InputError
+from workers.inputs.text import check_encoding
+from workers.store.jobs import Submission
+
+
+def to_iri(text: str) -> str:
+    """Raises ValueError if `text` names nothing. Built-in prefixes such as `dbr:` may be used."""
+    return iris.from_pasted(text if text.startswith("http") else expand(text))
+
+
+def to_submission(text: str) -> Submission:
+    text = iris.without_credentials(text.strip())
+    check_encoding(text)
+    return Submission(text, to_iri(text))
+
+
+def named(text: str) -> Submission:
+    """For a URI that a command cannot go on without."""
+    try:
+        return to_submission(text)
+    except ValueError as error:
+        raise InputError(str(error)) from error

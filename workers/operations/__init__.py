@@ -1,0 +1,1 @@
+"""The public Python calls. Each command is a thin layer over one of them."""

@@ -1,0 +1,101 @@
+"""The second stage of a job: from descriptions to result rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import orjson
+
+from models.eslda.documents import to_documents
+from models.eslda.fold_in import fold_in
+from models.graph.facts import Facts, tabulate
+from models.graph.reading import depth
+from models.summaries import es_lda
+from models.summaries.selection import Evidence, Line, Ranking, select
+from workers.pipeline.learned import Learned
+from workers.recipe import StoredRecipe
+from workers.sources.graph import Graph, Stored
+from workers.store.results import EntityRow, Result
+from workers.store.versions import Version
+
+SUMMARIZERS: dict[str, Callable[[Facts, Evidence], Ranking]] = {"es-lda": es_lda.rank}
+PROVISIONAL_BELOW = 10_000
+TypeRow = tuple[str, str, float, str]
+
+
+@dataclass(frozen=True)
+class Enricher:
+    graph: Graph
+    recipe: StoredRecipe
+    version: Version
+    learned: Learned
+
+    def enrich(self, entities: Sequence[Stored], earlier: Mapping[int, tuple[int | None, int | None]]) -> list[Result]:
+        """Results for those of `entities` whose earlier digest and corpus size show that they need new ones."""
+        facts = self.tabulate(entities)
+        salt = self.recipe.model_dump_json(exclude={"refits"}).encode()
+        digests = {
+            each.key: _digest(salt, each, around)
+            for each, around in zip(entities, facts.neighbour_digests(), strict=True)
+        }
+        changed = [each for each in entities if not self._is_current(digests[each.key], earlier.get(each.key))]
+        if not changed:
+            return []
+        if len(changed) < len(entities):
+            facts = self.tabulate(changed)
+        reading, version = self.graph.reading, self.version
+        provisional = version.entities if version.entities < PROVISIONAL_BELOW else None
+        nodes = [reading.node(each.key, each.description.outgoing) for each in changed]
+        types = self._asserted_types({node.types for node in nodes})
+        results = []
+        for each, node, summary in zip(changed, nodes, self._summaries(facts), strict=True):
+            description = each.description
+            row = EntityRow(
+                each.key,
+                description.iri,
+                reading.value_label(description.iri, node),
+                each.source,
+                each.fetched_at,
+                description.size,
+                description.truncated,
+                digests[each.key],
+                self.recipe.summarizer,
+                version.id,
+                provisional,
+            )
+            results.append(Result(row, summary, types[node.types]))
+        return results
+
+    def tabulate(self, entities: Sequence[Stored]) -> Facts:
+        return tabulate([each.description for each in entities], self.graph.reading, self.graph.nodes)
+
+    def evidence(self, facts: Facts) -> Evidence:
+        folded = fold_in(self.learned.eslda, to_documents(facts, self.recipe.augment), self.recipe.inference)
+        return Evidence(*folded.on_rows(len(facts.value)))
+
+    def _is_current(self, digest: int, earlier: tuple[int | None, int | None] | None) -> bool:
+        if earlier is None or earlier[0] != digest:
+            return False
+        return earlier[1] is None or earlier[1] > self.version.entities // 2
+
+    def _summaries(self, facts: Facts) -> list[list[Line]]:
+        if self.recipe.summarizer == "none":
+            return [[] for _ in facts.descriptions]
+        ranking = SUMMARIZERS[self.recipe.summarizer](facts, self.evidence(facts))
+        return list(select(facts, ranking, self.recipe.k))
+
+    def _asserted_types(self, combinations: set[tuple[str, ...]]) -> dict[tuple[str, ...], list[TypeRow]]:
+        classes = {iri for combination in combinations for iri in combination}
+        nodes = self.graph.nodes([iri for level in self.graph.climb(classes) for iri in level])
+        places = {iri: (-depth(iri, nodes), iri) for iri in classes}
+        rows = {iri: (iri, self.graph.reading.value_label(iri, nodes[iri]), 1.0, "asserted") for iri in classes}
+        return {
+            combination: [rows[iri] for iri in sorted(set(combination), key=places.__getitem__) if not nodes[iri].gone]
+            for combination in combinations
+        }
+
+
+def _digest(salt: bytes, stored: Stored, around: int) -> int:
+    description = stored.description
+    content = orjson.dumps((description.outgoing, description.incoming, description.truncated, around, stored.source))
+    return int.from_bytes(blake2b(salt + content, digest_size=8).digest(), signed=True)

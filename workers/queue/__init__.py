@@ -1,0 +1,1 @@
+"""Getting jobs done: Celery workers and their dispatcher, or the same tasks embedded."""

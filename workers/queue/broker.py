@@ -1,0 +1,41 @@
+"""How Celery is set up, and the wake-ups that are all the broker ever carries."""
+
+from celery import Celery
+from kombu import Connection
+
+from workers.settings import Settings
+
+WORK = "kgbrief.work"
+CONNECT_SECONDS = 5
+
+
+def make_app(settings: Settings, database_id: str) -> Celery:
+    app = Celery("kgbrief", set_as_current=False, fixups=[])
+    broker = settings.broker or "memory://"
+    app.conf.update(
+        # Not `broker_url`, which another application's CELERY_BROKER_URL would override.
+        broker_read_url=broker,
+        broker_write_url=broker,
+        task_default_queue=f"kgbrief.{database_id}",
+        task_serializer="json",
+        accept_content=["json"],
+        task_acks_late=True,
+        task_reject_on_worker_lost=True,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_connection_timeout=CONNECT_SECONDS,
+        broker_transport_options={"max_retries": 0, "socket_timeout": 30, "socket_connect_timeout": CONNECT_SECONDS},
+    )
+    return app
+
+
+def wake_workers(app: Celery, connection: Connection, wanted: int) -> None:
+    """Top the broker's queue up to `wanted` wake-ups, so that it never grows while workers are busy."""
+    queue = app.amqp.queues[app.conf.task_default_queue](connection.default_channel)
+    for _ in range(wanted - queue.queue_declare().message_count):
+        app.send_task(WORK, connection=connection, ignore_result=True)

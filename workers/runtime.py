@@ -1,0 +1,15 @@
+"""Process-wide settings, made by the programs that kgbrief starts and never by importing it."""
+
+import gc
+import logging
+import os
+
+
+def tune_process() -> None:
+    # Batches make many containers and no cycles; the default threshold spends a fifth of the time looking.
+    gc.set_threshold(200_000, 20, 100)
+    # Work is spread over processes. Library threads would only fight them, and do not survive a fork.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    logging.getLogger("kgbrief").setLevel(logging.INFO)

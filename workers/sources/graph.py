@@ -1,0 +1,168 @@
+"""The source graph as the database holds it: files and fetched descriptions, seen as one."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from api_client.entities import Fetched
+from api_client.iris import plain_spelling
+from models.graph.description import Description, Links, Node, cap, merge
+from models.graph.reading import Reading
+from models.graph.terms import key_of
+from workers.store import sources, tombstones, triples
+from workers.store.database import Database
+from workers.store.packing import pack, unpack
+from workers.store.transaction import Transaction
+
+MAX_CACHED_NODES = 400_000
+REMOTE_CACHE_SECONDS = 120.0
+_LOWEST_KEY = -(2**63)
+
+
+@dataclass(slots=True)
+class Stored:
+    key: int
+    description: Description
+    source: str
+    fetched_at: float
+
+
+Piece = tuple[int, Links, Links, bool, float]
+"""What one source says of a node: its id, outgoing, incoming, whether truncated, and as of when."""
+
+
+class Graph:
+    """Reads descriptions, and caches nodes for as long as the epoch lasts."""
+
+    def __init__(self, database: Database, reading: Reading, neighbour_seconds: float) -> None:
+        self._database = database
+        self.reading = reading
+        self._neighbour_seconds = neighbour_seconds
+        named = database.read(sources.of_graph)
+        self._has_tombstones = database.read(tombstones.exist)
+        self.has_files = any(source.kind == "file" for source in named)
+        self.remotes = [source for source in named if source.kind != "file"] if named else [sources.LINKED_DATA]
+        self._names = {
+            source.id: PurePath(source.location).name if source.kind == "file" else source.location
+            for source in (*named, sources.LINKED_DATA)
+        }
+        self._nodes: dict[str, Node] = {}
+        self._unfetched: set[str] = set()
+        self._made_at = time.monotonic()
+
+    def is_worn_out(self) -> bool:
+        """Whether to start afresh: the cache is large, or other workers may have fetched newer nodes."""
+        lifetime = min(REMOTE_CACHE_SECONDS, self._neighbour_seconds)
+        is_old = bool(self.remotes) and time.monotonic() - self._made_at > lifetime
+        return is_old or len(self._nodes) > MAX_CACHED_NODES
+
+    def describe(
+        self, keys: Collection[int], with_incoming: bool = True, fetched: Iterable[tuple[int, Fetched]] | None = None
+    ) -> dict[str, Stored]:
+        """The nodes with these keys. `fetched`, by source, takes the place of stored descriptions."""
+        pieces: dict[str, list[Piece]] = {}
+
+        def read(transaction: Transaction) -> float:
+            pieces.clear()
+            now = transaction.now
+            if self.has_files:
+                for iri, source_id, outgoing, incoming in triples.parts(transaction, keys, with_incoming):
+                    linked = unpack(incoming)
+                    pieces.setdefault(iri, []).append((source_id, unpack(outgoing), linked, cap(linked), now))
+            if fetched is None:
+                for iri, source_id, outgoing, incoming, cut, at in triples.descriptions(
+                    transaction, keys, with_incoming
+                ):
+                    pieces.setdefault(iri, []).append((source_id, unpack(outgoing), unpack(incoming), bool(cut), at))
+            return now
+
+        now = self._database.read(read)
+        for source_id, each in fetched or ():
+            pieces.setdefault(each.iri, []).append((source_id, each.outgoing, each.incoming or {}, each.truncated, now))
+        return {iri: self._assemble(iri, each) for iri, each in pieces.items()}
+
+    def _assemble(self, iri: str, pieces: list[Piece]) -> Stored:
+        if len(pieces) == 1:
+            source_id, outgoing, incoming, truncated, fetched_at = pieces[0]
+            source = self._names.get(source_id, "")
+        else:
+            source_ids, own, linked, cuts, moments = zip(*pieces, strict=True)
+            outgoing, incoming = merge(own), merge(linked)
+            truncated, fetched_at = cap(incoming) or any(cuts), min(moments)
+            source = ", ".join(sorted({self._names.get(each, "") for each in source_ids}))
+        return Stored(key_of(iri), Description(iri, outgoing, incoming, truncated), source, fetched_at)
+
+    def spellings(self, iris: Collection[str]) -> dict[str, str]:
+        """How the files spell those of `iris` that they percent-encode in another way."""
+        if not (iris and self.has_files):
+            return {}
+        found = self._database.read(triples.spellings, iris)
+        return {iri: spelled for iri in iris if (spelled := found.get(plain_spelling(iri), iri)) != iri}
+
+    def all_keys(self) -> Iterator[int]:
+        after = _LOWEST_KEY
+        while keys := self._database.read(triples.next_keys, after, 20_000):
+            yield from keys
+            after = keys[-1]
+
+    def entities(self, keys: Collection[int]) -> list[Stored]:
+        """Those of these nodes that are entities, by key, without their incoming triples."""
+        if len(self._nodes) > MAX_CACHED_NODES:
+            self._nodes.clear()
+        is_entity, gone = self.reading.vocabulary.is_entity, self.gone(keys)
+        found = self.describe(keys, with_incoming=False).items()
+        kept = [each for iri, each in found if is_entity(iri, each.description.outgoing) and iri not in gone]
+        return sorted(kept, key=lambda each: each.key)
+
+    def gone(self, keys: Collection[int]) -> Mapping[str, tombstones.Tombstone]:
+        return self._database.read(tombstones.among, keys) if self._has_tombstones else {}
+
+    def nodes(self, iris: Collection[str]) -> Mapping[str, Node]:
+        """A mapping that has at least these IRIs."""
+        if missing := [iri for iri in iris if iri not in self._nodes]:
+            keys = {iri: key_of(iri) for iri in missing}
+            briefs = {}
+            if self.remotes:
+                self._unfetched.update(missing)
+                for iri, outgoing, age in self._database.read(triples.neighbours, keys.values()):
+                    briefs[iri] = unpack(outgoing)
+                    if age < self._neighbour_seconds:
+                        self._unfetched.discard(iri)
+            self._cache(keys, briefs)
+        return self._nodes
+
+    def unfetched(self, iris: Collection[str]) -> list[str]:
+        """Those of `iris` that remote sources have not been asked about lately."""
+        self.nodes(iris)
+        return sorted(self._unfetched.intersection(iris))
+
+    def remember(self, outgoing: Mapping[str, Links]) -> None:
+        """Keep what remote sources just said of these nodes, for this and other workers."""
+        if not outgoing:
+            return
+        keys = {iri: key_of(iri) for iri in outgoing}
+        briefs = {iri: self.reading.brief(links) for iri, links in outgoing.items()}
+        self._database.write(triples.store_neighbours, [(keys[iri], iri, pack(each)) for iri, each in briefs.items()])
+        self._unfetched.difference_update(keys)
+        self._cache(keys, briefs)
+
+    def _cache(self, keys: dict[str, int], briefs: dict[str, Links]) -> None:
+        if self.has_files:
+            pieces = {iri: [brief] for iri, brief in briefs.items()}
+            for iri, _, outgoing, _ in self._database.read(triples.parts, keys.values(), False):
+                pieces.setdefault(iri, []).append(self.reading.brief(unpack(outgoing)))
+            briefs = {iri: merge(each) for iri, each in pieces.items()}
+        for iri, key in keys.items():
+            self._nodes[iri] = self.reading.node(key, briefs.get(iri, {}))
+        for iri in self.gone(keys.values()):
+            self._nodes[iri].gone = True
+
+    def climb(self, classes: Iterable[str]) -> Iterator[set[str]]:
+        """`classes`, then their superclasses, a level at a time. A level is read once it has been yielded."""
+        level, seen = set(classes), set[str]()
+        while level:
+            yield level
+            seen |= level
+            nodes = self.nodes(level)
+            level = {parent for iri in level for parent in nodes[iri].parents} - seen

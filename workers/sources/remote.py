@@ -1,0 +1,38 @@
+"""Clients for the remote sources of a graph, set up as the operator asked."""
+
+from contextlib import nullcontext
+
+from api_client.addresses import AddressGuard, origin_of
+from api_client.entities import RemoteSource
+from api_client.linked_data import LinkedDataSource
+from api_client.sparql import Endpoint
+from api_client.sparql_source import SparqlSource
+from api_client.web import Gate, Web
+from models.graph.description import INCOMING_CAP
+from workers.settings import Settings
+from workers.sources.presets import PRESETS
+from workers.store.sources import LINKED_DATA, Source
+
+
+def open_web(settings: Settings, guard: AddressGuard, gate: Gate = nullcontext) -> Web:
+    return Web(
+        guard,
+        contact=settings.contact,
+        credentials={host: secret.get_secret_value() for host, secret in settings.credentials.items()},
+        timeout=settings.timeout_seconds,
+        max_bytes=settings.max_response_bytes,
+        gate=gate,
+    )
+
+
+def open_endpoint(web: Web, location: str) -> Endpoint:
+    url = PRESETS[location].url if location in PRESETS else location
+    web.guard.allow(origin_of(url))
+    return Endpoint(web, url)
+
+
+def open_source(web: Web, source: Source) -> RemoteSource:
+    if source.kind == LINKED_DATA.kind:
+        return LinkedDataSource(web)
+    prefix = PRESETS[source.location].prefix if source.location in PRESETS else ""
+    return SparqlSource(open_endpoint(web, source.location), INCOMING_CAP, prefix)

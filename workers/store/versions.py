@@ -1,0 +1,117 @@
+"""Model versions, each entity's share in them, and the changes that the next one must take in.
+
+A version is written in many small transactions and appears in one, so learning blocks nobody.
+"""
+
+from collections.abc import Collection, Sequence
+from importlib.metadata import version as package_version
+from typing import NamedTuple
+
+from workers.store.transaction import Transaction
+
+KEPT_VERSIONS = 2
+
+
+class Version(NamedTuple):
+    id: int
+    fingerprint: str
+    entities: int
+    base_id: int
+    published_at: float
+
+
+def newest(transaction: Transaction) -> Version | None:
+    rows = transaction.rows(
+        f"SELECT {', '.join(Version._fields)} FROM model_versions "
+        "WHERE published_at IS NOT NULL ORDER BY id DESC LIMIT 1"
+    )
+    return Version._make(rows[0]) if rows else None
+
+
+def begin(transaction: Transaction, fingerprint: str) -> int:
+    """Start a version, after clearing away what a learner that died left behind."""
+    if abandoned := transaction.column("DELETE FROM model_versions WHERE published_at IS NULL RETURNING id"):
+        for table in ("shares", "model_chunks"):
+            transaction.execute(f"DELETE FROM {table} WHERE version_id IN :ids", ids=abandoned)
+    return int(
+        transaction.value(
+            "INSERT INTO model_versions (fingerprint, made_by) VALUES (:fingerprint, :made_by) RETURNING id",
+            fingerprint=fingerprint,
+            made_by=f"kgbrief {package_version('kgbrief')}",
+        )
+    )
+
+
+def is_under_way(transaction: Transaction, version_id: int) -> bool:
+    """False once another learner has taken over. If true, it stays so until the transaction ends."""
+    return bool(transaction.value("SELECT 1 FROM model_versions WHERE id = :id FOR UPDATE", id=version_id))
+
+
+def publish(transaction: Transaction, version_id: int, base_id: int, entities: int, changes: Collection[int]) -> None:
+    transaction.execute(
+        "UPDATE model_versions SET published_at = :now, base_id = :base, entities = :entities WHERE id = :id",
+        id=version_id,
+        base=base_id,
+        entities=entities,
+        now=transaction.now,
+    )
+    transaction.execute("DELETE FROM changes WHERE id IN :ids", ids=changes)
+    transaction.execute(
+        """DELETE FROM model_chunks WHERE version_id < (SELECT min(id) FROM (
+            SELECT id FROM model_versions ORDER BY id DESC LIMIT :kept) AS kept)""",
+        kept=KEPT_VERSIONS,
+    )
+
+
+def add_chunk(transaction: Transaction, version_id: int, name: str, position: int, data: bytes) -> None:
+    transaction.insert("model_chunks", "version_id, name, position, data", [(version_id, name, position, data)])
+
+
+def chunks(transaction: Transaction, version_id: int) -> dict[str, bytes]:
+    """Empty if newer versions have pushed this one out."""
+    pieces: dict[str, list[bytes]] = {}
+    query = "SELECT name, data FROM model_chunks WHERE version_id = :id ORDER BY name, position"
+    for name, data in transaction.rows(query, id=version_id):
+        pieces.setdefault(name, []).append(data)
+    return {name: b"".join(each) for name, each in pieces.items()}
+
+
+def add_shares(transaction: Transaction, shares: Sequence[tuple[int, int, bytes | None]]) -> None:
+    transaction.insert("shares", "key, version_id, data", shares)
+
+
+def shares(transaction: Transaction, keys: Collection[int], version: Version) -> dict[int, bytes]:
+    """What each of these entities contributes to `version`, if it is in it."""
+    rows = transaction.rows(
+        """SELECT key, data FROM shares WHERE key IN :keys AND version_id BETWEEN :base AND :id
+        ORDER BY key, version_id""",
+        keys=keys,
+        base=version.base_id,
+        id=version.id,
+    )
+    latest = dict(rows)
+    return {key: data for key, data in latest.items() if data is not None}
+
+
+def drop_replaced_shares(transaction: Transaction, keys: Collection[int], version_id: int) -> None:
+    transaction.execute("DELETE FROM shares WHERE key IN :keys AND version_id < :id", keys=keys, id=version_id)
+    transaction.execute(
+        "DELETE FROM shares WHERE key IN :keys AND version_id = :id AND data IS NULL", keys=keys, id=version_id
+    )
+
+
+def drop_void_shares(transaction: Transaction, base_id: int) -> None:
+    transaction.execute("DELETE FROM shares WHERE version_id < :base", base=base_id)
+
+
+def note_changes(transaction: Transaction, keys: Collection[int]) -> None:
+    transaction.insert("changes", "key", [(key,) for key in keys])
+
+
+def changes(transaction: Transaction) -> dict[int, int]:
+    """The changed entity's key, for each change's id."""
+    return dict(transaction.rows("SELECT id, key FROM changes"))
+
+
+def count_changes(transaction: Transaction) -> int:
+    return int(transaction.value("SELECT count(*) FROM changes"))
