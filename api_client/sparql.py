@@ -1,9 +1,8 @@
 """SPARQL 1.1 SELECT queries whose answers are known to be whole."""
 
 from collections.abc import Iterable
-from typing import Any
 
-import orjson
+import msgspec
 
 from api_client import iris
 from api_client.addresses import host_of
@@ -12,7 +11,45 @@ from api_client.rdf.answers import refuse_if_unfinished
 from api_client.rdf.syntax import literal
 from api_client.web import Web
 
-Row = dict[str, dict[str, str]]
+
+class Value(msgspec.Struct, frozen=True, gc=False):
+    type: str
+    value: str
+    datatype: str | None = None
+    language: str | None = msgspec.field(default=None, name="xml:lang")
+
+    def term(self) -> str:
+        """As a term of `api_client.rdf`."""
+        if self.type == "uri":
+            return self.value
+        return (
+            "_:" + self.value.encode().hex()
+            if self.type == "bnode"
+            else literal(self.value, self.language, self.datatype)
+        )
+
+
+UNBOUND = Value("uri", "")
+
+
+class Row(msgspec.Struct, frozen=True, gc=False):
+    """The variables that queries here may select. Fixed fields decode three times faster than dicts."""
+
+    s: Value = UNBOUND
+    p: Value = UNBOUND
+    o: Value = UNBOUND
+    total: Value = UNBOUND
+
+
+class _Results(msgspec.Struct):
+    bindings: list[Row]
+
+
+class _Document(msgspec.Struct):
+    results: _Results
+
+
+_decode = msgspec.json.Decoder(_Document).decode
 
 
 class Capped(TryLater):
@@ -26,19 +63,9 @@ class Capped(TryLater):
 def iri_list(members: Iterable[str], separator: str = " ") -> str:
     """IRIs as query text. This is the only way into a query, and nothing that could leave `<>` passes."""
     members = list(members)
-    if not all(map(iris.is_valid, members)):
+    if not iris.is_valid("all:" + "".join(members)):
         raise NeverWorks("bad_url", "an IRI holds characters that SPARQL does not allow")
-    return separator.join([f"<{iri}>" for iri in members])
-
-
-def term(binding: dict[str, str]) -> str:
-    """A value of the JSON results format as a term of `api_client.rdf`."""
-    kind, value = binding["type"], binding["value"]
-    if kind == "uri":
-        return value
-    if kind == "bnode":
-        return "_:" + value.encode().hex()
-    return literal(value, binding.get("xml:lang"), binding.get("datatype"))
+    return "<" + f">{separator}<".join(members) + ">" if members else ""
 
 
 class Endpoint:
@@ -50,17 +77,15 @@ class Endpoint:
     def select(self, query: str) -> list[Row]:
         """The rows that the server sends, which a row cap may have cut."""
         try:
-            answer = self._web.fetch(self.url, "application/sparql-results+json", {"query": query})
+            answer = self._web.fetch(self.url, "application/sparql-results+json", query)
         except NotFound as error:
             raise NeverWorks("no_endpoint", f"{error}: no SPARQL endpoint is there", self.host) from error
         refuse_if_unfinished(answer)
         try:
-            document: Any = orjson.loads(answer.body)
-            rows: list[Row] = document["results"]["bindings"]
-        except (orjson.JSONDecodeError, KeyError, TypeError) as error:
+            return _decode(answer.body).results.bindings
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             message = f"the answer of {self.host} is partial, or not SPARQL results in JSON"
             raise TryLater("partial", message, self.host) from error
-        return rows
 
     def select_whole(self, variables: str, pattern: str) -> list[Row]:
         """All solutions of `pattern`, or Capped.
@@ -72,8 +97,8 @@ class Endpoint:
             f"SELECT {variables} ?total WHERE {{ {{ {pattern} }} UNION "
             f"{{ SELECT (COUNT(*) AS ?total) WHERE {{ {pattern} }} }} }}"
         )
-        solutions = [row for row in rows if "total" not in row]
-        totals = [row["total"]["value"] for row in rows if "total" in row]
+        solutions = [row for row in rows if row.total is UNBOUND]
+        totals = [row.total.value for row in rows if row.total is not UNBOUND]
         if totals != [str(len(solutions))]:
             raise Capped(self.host, len(rows))
         return solutions
@@ -82,7 +107,7 @@ class Endpoint:
         """All solutions of `pattern`, `size` rows a query, checked against their count."""
         distinct = f"SELECT DISTINCT {variables} WHERE {{ {pattern} }}"
         counted = self.select(f"SELECT (COUNT(*) AS ?total) WHERE {{ {distinct} }}")
-        total = int(counted[0]["total"]["value"]) if counted and "total" in counted[0] else -1
+        total = int(counted[0].total.value) if counted and counted[0].total.value.isdecimal() else -1
         if total > most:
             raise NeverWorks("too_large", f"{total:,} triples are over the limit of {most:,}", self.host)
         rows: list[Row] = []
@@ -90,7 +115,7 @@ class Endpoint:
         ordered = f"SELECT {variables} WHERE {{ {{ {distinct} ORDER BY {variables} }} }}"
         while len(rows) < total and (page := self.select(f"{ordered} LIMIT {size} OFFSET {len(rows)}")):
             rows += page
-        if len({orjson.dumps(row) for row in rows}) != total:
+        if len(set(rows)) != total:
             raise TryLater("partial", f"{self.host} sent partial pages that do not add up", self.host)
         return rows
 

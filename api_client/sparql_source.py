@@ -5,12 +5,12 @@ from typing import TypeVar
 
 from api_client import iris
 from api_client.entities import Fetched, Links
-from api_client.errors import FetchError, HostUnavailable, NeverWorks, NotFound, TryLater
-from api_client.sparql import Capped, Endpoint, Row, iri_list, term
+from api_client.errors import FetchError, HostUnavailable, NotFound, TryLater
+from api_client.sparql import Capped, Endpoint, Row, iri_list
 
 T = TypeVar("T")
 MAX_TRIPLES = 1_000_000
-MAX_VALUES = 2000
+SMALLEST_PART_SIZE, FIRST_PART_SIZE, LARGEST_PART_SIZE = 8, 200, 1000
 TRIES = 3
 MAX_FAILURES = 64
 _OUT_OF_TIME = ("timeout", "partial", "reset")
@@ -27,6 +27,7 @@ class SparqlSource:
         self._endpoint = endpoint
         self._cap = incoming_cap
         self._prefix = prefix
+        self._part_sizes: dict[str, int] = {}
 
     def describe(self, wanted: Sequence[str]) -> dict[str, Fetched | FetchError]:
         found = self._describe([iri for iri in wanted if iri.startswith(self._prefix)])
@@ -44,9 +45,9 @@ class SparqlSource:
         """The outcome for each IRI that the endpoint has any triple about."""
         outcomes: dict[str, Fetched | FetchError] = {}
         try:
-            outgoing = self._in_parts(wanted, self._outgoing)
+            outgoing = self._in_parts("outgoing", wanted, self._outgoing)
             reached = [iri for iri in wanted if not isinstance(outgoing.get(iri), FetchError)]
-            incoming = self._in_parts(reached, self._incoming)
+            incoming = self._in_parts("incoming", reached, self._incoming)
         except FetchError as error:
             return dict.fromkeys(wanted, error)
         for iri in wanted:
@@ -64,7 +65,7 @@ class SparqlSource:
         among = f"FILTER(?p IN ({iri_list(sorted(predicates), ', ')}))"
         askable = [iri for iri in wanted if iri.startswith(self._prefix) and iris.is_valid(iri)]
         found: dict[str, Links] = {iri: {} for iri in wanted}
-        for iri, links in self._in_parts(askable, lambda part: self._outgoing(part, among)).items():
+        for iri, links in self._in_parts("neighbours", askable, lambda part: self._outgoing(part, among)).items():
             if isinstance(links, TryLater):
                 raise links
             if not isinstance(links, FetchError):
@@ -72,14 +73,21 @@ class SparqlSource:
         return found
 
     def _in_parts(
-        self, wanted: Sequence[str], ask: Callable[[Sequence[str]], dict[str, T]]
+        self, kind: str, wanted: Sequence[str], ask: Callable[[Sequence[str]], dict[str, T]]
     ) -> dict[str, T | FetchError]:
-        """Ask about all at once, and about halves where that fails, until the trouble stands alone."""
+        """Ask about many at once, and about halves where that fails, until the trouble stands alone.
+
+        For each kind of query, parts grow while the server copes and shrink when it does not.
+        """
         outcomes: dict[str, T | FetchError] = {}
-        parts = [(wanted[start : start + MAX_VALUES], 1) for start in range(0, len(wanted), MAX_VALUES)]
+        parts = [(wanted, 1)] if wanted else []
         failures = 0
         while parts:
             part, tries = parts.pop()
+            size = self._part_sizes.setdefault(kind, FIRST_PART_SIZE)
+            if len(part) > size:
+                parts.append((part[size:], 1))
+                part = part[:size]
             try:
                 outcomes.update(ask(part))
             except FetchError as error:
@@ -89,10 +97,15 @@ class SparqlSource:
                     raise
                 if len(part) > 1:
                     parts += [(part[: len(part) // 2], 1), (part[len(part) // 2 :], 1)]
+                    if error.cause != "server_error" and len(part) > size // 2:
+                        self._part_sizes[kind] = max(size // 2, SMALLEST_PART_SIZE)
                 elif isinstance(error, TryLater) and tries < TRIES:
                     parts.append((part, tries + 1))
                 else:
                     outcomes[part[0]] = error
+            else:
+                if len(part) == size:
+                    self._part_sizes[kind] = min(size + size // 4, LARGEST_PART_SIZE)
         return outcomes
 
     def _raise_unless_local(self, error: FetchError) -> None:
@@ -112,24 +125,19 @@ class SparqlSource:
 
     def _outgoing(self, part: Sequence[str], condition: str = "") -> dict[str, Links]:
         pattern = f"VALUES ?s {{ {iri_list(part)} }} ?s ?p ?o {condition}"
-        return self._grouped(self._whole("?s ?p ?o", pattern, len(part) > 1), "s", "o")
+        return _by_subject(self._whole("?s ?p ?o", pattern, len(part) > 1))
 
     def _incoming(self, part: Sequence[str]) -> dict[str, tuple[Links, bool]]:
-        crowded = self._grouped(
-            self._whole(
-                "?o ?p",
-                f"SELECT ?o ?p WHERE {{ VALUES ?o {{ {iri_list(part)} }} ?s ?p ?o }} "
-                f"GROUP BY ?o ?p HAVING (COUNT(DISTINCT ?s) > {self._cap})",
-                len(part) > 1,
-            ),
-            "o",
-            "o",
+        counting = (
+            f"SELECT ?o ?p WHERE {{ VALUES ?o {{ {iri_list(part)} }} ?s ?p ?o }} "
+            f"GROUP BY ?o ?p HAVING (COUNT(DISTINCT ?s) > {self._cap})"
         )
+        crowded = _by_object(self._whole("?o ?p", counting, len(part) > 1))
         found = {hub: (self._hub_incoming(hub, list(links)), True) for hub, links in crowded.items()}
         if ordinary := [iri for iri in part if iri not in crowded]:
             pattern = f"VALUES ?o {{ {iri_list(ordinary)} }} ?s ?p ?o"
             rows = self._whole("?s ?p ?o", pattern, len(part) > 1)
-            found.update({iri: (links, False) for iri, links in self._grouped(rows, "o", "s").items()})
+            found.update({iri: (links, False) for iri, links in _by_object(rows).items()})
         return found
 
     def _hub_incoming(self, hub: str, crowded: list[str]) -> Links:
@@ -143,29 +151,36 @@ class SparqlSource:
             rows = self._endpoint.select_whole("?s ?p", " UNION ".join(f"{{ {each} }}" for each in branches))
         except Capped:
             rows = [row for each in branches for row in self._whole("?s ?p", each, can_split=False)]
-        return self._links_to(hub, rows)
+        return _links_to_one(rows)
 
     def _some_incoming(self, hub: str) -> Links | None:
         """The last resort for a hub that cannot even be counted in time."""
         try:
             query = f"SELECT ?s ?p WHERE {{ ?s ?p {iri_list([hub])} }} LIMIT {self._cap}"
-            return self._links_to(hub, self._endpoint.select(query))
+            return _links_to_one(self._endpoint.select(query))
         except FetchError:
             return None
 
-    def _links_to(self, hub: str, rows: list[Row]) -> Links:
-        return self._grouped([{**row, "o": {"value": hub}} for row in rows], "o", "s").get(hub, {})
 
-    def _grouped(self, rows: list[Row], entity: str, value: str) -> dict[str, Links]:
-        grouped: dict[str, Links] = {}
-        try:
-            for row in rows:
-                links = grouped.setdefault(row[entity]["value"], {})
-                links.setdefault(row["p"]["value"], []).append(term(row[value]))
-        except (KeyError, TypeError) as error:
-            host = self._endpoint.host
-            raise NeverWorks("not_rdf", f"{host} sent rows that do not answer the query", host) from error
-        return grouped
+def _by_subject(rows: list[Row]) -> dict[str, Links]:
+    grouped: dict[str, Links] = {}
+    for row in rows:
+        value = row.o
+        term = value.value if value.type == "uri" else value.term()
+        grouped.setdefault(row.s.value, {}).setdefault(row.p.value, []).append(term)
+    return grouped
+
+
+def _by_object(rows: list[Row]) -> dict[str, Links]:
+    grouped: dict[str, Links] = {}
+    for row in rows:
+        grouped.setdefault(row.o.value, {}).setdefault(row.p.value, []).append(row.s.term())
+    return grouped
+
+
+def _links_to_one(rows: list[Row]) -> Links:
+    """For rows that leave out the object, since they all have the same."""
+    return _by_object(rows).get("", {})
 
 
 def _has_outgoing(outcome: Fetched | FetchError | None) -> bool:

@@ -13,6 +13,7 @@ import httpx
 
 from api_client.addresses import AddressGuard
 
+GATHER_SECONDS = 0.001
 # httpx times each read on its own, so a server that drips bytes would never time out.
 deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 
@@ -20,14 +21,20 @@ deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 class _TimedStream(httpcore.NetworkStream):
     def __init__(self, stream: httpcore.NetworkStream) -> None:
         self._stream = stream
+        self._short_reads = 0
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         left = deadline.get() - time.monotonic()
         if left <= 0:
             raise httpcore.ReadTimeout("out of time")
-        return self._stream.read(max_bytes, timeout and min(timeout, left))
+        if self._short_reads > 3:  # the server writes row by row, and waking for each costs more than parsing it
+            time.sleep(GATHER_SECONDS)
+        data = self._stream.read(max_bytes, timeout and min(timeout, left))
+        self._short_reads = self._short_reads + 1 if len(data) < max_bytes else 0
+        return data
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._short_reads = 0
         self._stream.write(buffer, timeout)
 
     def close(self) -> None:

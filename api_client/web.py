@@ -3,6 +3,7 @@
 import base64
 import gzip
 import io
+import string
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -21,6 +22,7 @@ from api_client.errors import FetchError, HostUnavailable, NeverWorks, NotFound,
 MAX_REDIRECTS = 10
 MAX_RETRY_AFTER = 7 * 86400.0
 CONNECT_SECONDS = 10.0
+_SAFE_IN_A_FORM = (string.ascii_letters + string.digits + "_.~/:-% ").encode()
 _TIMEOUT_WORDS = (b"timeout", b"timed out", b"time limit", b"s1t00", b"execution time", b"cancelled")
 
 Gate = Callable[[str], AbstractContextManager[object]]
@@ -65,19 +67,17 @@ class Web:
     def close(self) -> None:
         self._transport.close()
 
-    def fetch(self, url: str, accept: str, form: Mapping[str, str] | None = None) -> Answer:
-        """GET `url`, or POST `form` to it, and read the whole answer."""
-        with self.open(url, {"Accept": accept}, form) as response:
+    def fetch(self, url: str, accept: str, query: str | None = None) -> Answer:
+        """GET `url`, or POST a form with `query` to it, and read the whole answer."""
+        with self.open(url, {"Accept": accept}, query) as response:
             return Answer(str(response.url), response.headers, self._read(response))
 
     @contextmanager
-    def open(
-        self, url: str, headers: Mapping[str, str], form: Mapping[str, str] | None = None
-    ) -> Iterator[httpx.Response]:
+    def open(self, url: str, headers: Mapping[str, str], query: str | None = None) -> Iterator[httpx.Response]:
         """Follow redirects to a successful response whose body is still unread."""
         first_host, seconds_left = "", self._timeout
         for _ in range(MAX_REDIRECTS + 1):
-            request = self._request(url, headers, form, first_host)
+            request = self._request(url, headers, query, first_host)
             first_host = first_host or request.url.host
             with self._gate(url), _translated(host_of(url)):
                 ends = time.monotonic() + seconds_left
@@ -90,15 +90,13 @@ class Web:
                         yield response
                         return
                     url = str(request.url.join(response.headers["Location"]))
-                    form = None if response.status_code == 303 else form
+                    query = None if response.status_code == 303 else query
                     seconds_left = ends - time.monotonic()
                 finally:
                     response.close()
         raise NeverWorks("redirect_loop", f"a redirect loop, or over {MAX_REDIRECTS} redirects", first_host)
 
-    def _request(
-        self, url: str, headers: Mapping[str, str], form: Mapping[str, str] | None, first_host: str
-    ) -> httpx.Request:
+    def _request(self, url: str, headers: Mapping[str, str], query: str | None, first_host: str) -> httpx.Request:
         with _translated(""):
             target = httpx.URL(url).copy_with(userinfo=b"", fragment=None)
             if target.scheme not in ("http", "https") or not target.host or (target.port or 0) > 65535:
@@ -109,9 +107,15 @@ class Web:
         secret = self._authorization.get((target.host, port)) or self._authorization.get((target.host, target.port))
         if secret and first_host in ("", target.host):
             headers["Authorization"] = secret
+        if query:
+            headers["Content-Type"] = "application/x-www-form-urlencoded"
         timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS))
         return httpx.Request(
-            "POST" if form else "GET", target, headers=headers, data=form, extensions={"timeout": timeout.as_dict()}
+            "POST" if query else "GET",
+            target,
+            headers=headers,
+            content=query and _form(query),
+            extensions={"timeout": timeout.as_dict()},
         )
 
     def _check(self, response: httpx.Response) -> None:
@@ -140,6 +144,14 @@ class Web:
         if len(body) > self._max_bytes:
             raise too_large
         return body
+
+
+def _form(query: str) -> bytes:
+    """What `urlencode` gives, without its Python call for each of a long query's characters."""
+    data = query.encode().replace(b"%", b"%25").replace(b"<", b"%3C").replace(b">", b"%3E")
+    for byte in set(data.translate(None, _SAFE_IN_A_FORM)):
+        data = data.replace(bytes([byte]), b"%%%02X" % byte)
+    return b"query=" + data.replace(b" ", b"+")
 
 
 def _authorization(secret: str) -> str:

@@ -40,7 +40,7 @@ class MemoryGraph:
     def nodes(self, iris: Collection[str]) -> dict[str, Node]:
         for iri in iris:
             if iri not in self._nodes:
-                self._nodes[iri] = self.reading.node(key_of(iri), tidy(self.outgoing.get(iri, {})))
+                self._nodes[iri] = self.reading.node(iri, tidy(self.outgoing.get(iri, {})))
         return self._nodes
 
     def facts(self, iris: Iterable[str]) -> Facts:

@@ -16,7 +16,7 @@ from workers.operations import loading, running, submitting
 from workers.runtime import tune_process
 from workers.settings import load_settings
 
-STOCK_SAMPLE = 1000
+STOCK_SAMPLE = 500
 
 
 def cpu_of_run(endpoint: str, db: str, uris: list[str], **recipe: str) -> float:
@@ -26,12 +26,12 @@ def cpu_of_run(endpoint: str, db: str, uris: list[str], **recipe: str) -> float:
         loading.load(context, [endpoint])
         with timed() as spent:
             tally = running.run(context, map(to_submission, uris), concurrency=1)
-    require(tally.finished["done"] == len(uris), f"not all were done: {tally.finished}")
+    require(tally.states["done"] == len(uris), f"not all were done: {tally.states}")
     return spent.cpu / len(uris)
 
 
-def cpu_of_stock(endpoint: str, db: str, uris: list[str]) -> float:
-    task = stock_task(endpoint, db)
+def cpu_of_stock(endpoint: str, db: str, uris: list[str], with_neighbours: bool) -> float:
+    task = stock_task(endpoint, db, with_neighbours)
     task.apply((uris[0],), throw=True)
     with timed() as spent:
         for uri in uris[1:]:
@@ -50,22 +50,18 @@ def new_database(postgres_url: str | None) -> Iterator[str]:
 
 
 def compare(endpoint: str, postgres_url: str | None, uris: list[str], recipe: dict[str, str]) -> list[str]:
-    sample = random.Random(1).sample(uris, min(2 * STOCK_SAMPLE, len(uris)))
+    sample = random.Random(1).sample(uris, min(4 * STOCK_SAMPLE, len(uris)))
     with new_database(postgres_url) as db:
         cpu_of_run(endpoint, db, uris[:300], **recipe)  # start-up: imports and compiled kernels
     with new_database(postgres_url) as db, new_database(postgres_url) as stock_db:
         # Before and after, in case the machine's speed drifts.
-        before = cpu_of_stock(endpoint, stock_db, sample[::2])
+        before = [cpu_of_stock(endpoint, stock_db, sample[part::4], part == 0) for part in (0, 1)]
         ours = cpu_of_run(endpoint, db, uris, **recipe)
-        stock = (before + cpu_of_stock(endpoint, stock_db, sample[1::2])) / 2
+        after = [cpu_of_stock(endpoint, stock_db, sample[part::4], part == 2) for part in (2, 3)]
+    stock = [(first + second) / 2 for first, second in zip(before, after, strict=True)]
     steps = ", ".join(f"{name} {method}" for name, method in recipe.items()) or "defaults"
-    return [
-        steps,
-        "PostgreSQL" if postgres_url else "SQLite",
-        f"{ours * 1e3:.3f}",
-        f"{stock * 1e3:.2f}",
-        f"{stock / ours:.1f}",
-    ]
+    ratios = [f"{each * 1e3:.2f} ms, {each / ours:.1f}×" for each in stock]
+    return [steps, "PostgreSQL" if postgres_url else "SQLite", f"{ours * 1e3:.2f} ms", *ratios]
 
 
 def main() -> None:
@@ -78,7 +74,7 @@ def main() -> None:
     with servers.oxigraph(dbpedia_files(options.data)) as endpoint, servers.postgres() as postgres:
         print(f"{len(uris):,} entities that have an abstract, in random order\n")
         print_table(
-            ["steps", "database", "kgbrief, ms", "stock, ms", "ratio"],
+            ["steps", "database", "kgbrief", "stock, same triples", "stock, no neighbours"],
             (compare(endpoint.url, url, uris, recipe) for recipe in recipes for url in (None, postgres.url)),
         )
 

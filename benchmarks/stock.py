@@ -29,8 +29,8 @@ class StockEntity(Base):
     triples: Mapped[list[StockTriple]] = relationship()
 
 
-def stock_task(endpoint: str, db: str):
-    """It asks once for outgoing and 100 incoming triples, and for nothing about neighbours."""
+def stock_task(endpoint: str, db: str, with_neighbours: bool):
+    """It asks once: for outgoing and 100 incoming triples, and maybe the neighbours' labels and types."""
     engine = create_engine(parse_location(db))
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA journal_mode = WAL"))
@@ -39,10 +39,16 @@ def stock_task(endpoint: str, db: str):
 
     @Celery(set_as_current=False).task(shared=False)
     def fetch(uri: str) -> None:
-        query = (
-            f"CONSTRUCT {{ <{uri}> ?p ?o . ?s ?q <{uri}> }} "
-            f"WHERE {{ {{ <{uri}> ?p ?o }} UNION {{ SELECT ?s ?q {{ ?s ?q <{uri}> }} LIMIT 100 }} }}"
-        )
+        incoming = f"{{ SELECT ?s ?q {{ ?s ?q <{uri}> }} LIMIT 100 }}"
+        patterns = [f"<{uri}> ?p ?o", incoming]
+        if with_neighbours:
+            patterns += [
+                f"{link} {node} <{predicate}> ?v BIND({node} AS ?n) BIND(<{predicate}> AS ?r)"
+                for link, node in ((f"<{uri}> ?any ?far .", "?far"), (incoming, "?s"))
+                for predicate in (rdflib.RDFS.label, rdflib.RDF.type)
+            ]
+        union = " UNION ".join(f"{{ {pattern} }}" for pattern in patterns)
+        query = f"CONSTRUCT {{ <{uri}> ?p ?o . ?s ?q <{uri}> . ?n ?r ?v }} WHERE {{ {union} }}"
         answer = client.post(endpoint, data={"query": query}).raise_for_status()
         graph = rdflib.Graph().parse(data=answer.text, format="nt")
         with Session(engine) as session, session.begin():

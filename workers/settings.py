@@ -46,7 +46,7 @@ class Settings(BaseSettings, Recipe):
     source: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = Field([], repr=False)
     strict: bool = False
     max_wait: Seconds = 60
-    batch_size: int = Field(500, ge=1, le=10_000)
+    batch_size: int = Field(1000, ge=1, le=10_000)
     lease_seconds: Seconds = 30
     backoff_seconds: float = Field(2, ge=0, allow_inf_nan=False)
     max_attempts: int = Field(15, ge=1)

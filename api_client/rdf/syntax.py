@@ -33,7 +33,8 @@ def guess_syntax(start: bytes) -> str | None:
 
 def literal(text: str, language: str | None = None, datatype: str | None = None) -> str:
     """A literal in N-Triples, with its text unchanged whether or not it suits its datatype."""
-    quoted = str(pyoxigraph.Literal(text))
+    needs_no_escape = text.isprintable() and '"' not in text and "\\" not in text
+    quoted = f'"{text}"' if needs_no_escape else str(pyoxigraph.Literal(text))
     if language:
         return f"{quoted}@{language.lower()}"
     if datatype and datatype != "http://www.w3.org/2001/XMLSchema#string":

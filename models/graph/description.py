@@ -34,8 +34,8 @@ class Node:
     categories: tuple[str, ...] = ()
     parents: tuple[str, ...] = ()
     """Its superclasses."""
-    gone: bool = False
-    """Deleted or forgotten, and so not to be mentioned."""
+    hidden: bool = False
+    """Not to be mentioned: it would tell a reader nothing, or it was deleted or forgotten."""
     digest: int = 0
     """Changes when any of the above does."""
 

@@ -10,14 +10,13 @@ from models.arrays import Flags, Ints, owners_of, starts_of
 from models.graph.description import Description, Node
 from models.graph.reading import Reading, Relation
 from models.graph.terms import key_of, to_ntriples
-from models.graph.vocabulary import is_noise, label_holder
+from models.graph.vocabulary import label_holder
 from models.graph.wording import language_rank
 
 NodeFinder = Callable[[Collection[str]], Mapping[str, Node]]
 _NO_NODE = Node(0, "")
 LONG_TEXT = 160
 _UNTAGGED = 99
-_NOISE = Node(0, "", gone=True)
 
 
 @dataclass
@@ -61,7 +60,9 @@ class Facts:
     @cached_property
     def is_long_text(self) -> Flags:
         """For each term, whether it is too long to read at a glance."""
-        return (np.fromiter(map(len, self.terms), np.int64) > LONG_TEXT) & (self.node_keys == 0)
+        is_long: Flags = np.fromiter(map(len, self.terms), np.int64) > LONG_TEXT
+        is_long[self.node_keys != 0] = False
+        return is_long
 
     @cached_property
     def entity_keys(self) -> Ints:
@@ -124,9 +125,9 @@ def tabulate(descriptions: Sequence[Description], reading: Reading, find_nodes: 
     positions = dict(zip(terms, range(len(terms)), strict=True))
     value = np.fromiter(map(positions.__getitem__, values), np.int32, len(values))
     holders = [label_holder(relation.predicate) for relation in relations]
-    found = find_nodes([term for term in terms if term[0] != '"' and not is_noise(term)] + holders)
-    nodes = [_NO_NODE if term[0] == '"' else found.get(term, _NOISE) for term in terms]
-    kept = ~np.array([node.gone for node in nodes], bool)[value]
+    found = find_nodes([term for term in terms if term[0] != '"'] + holders)
+    nodes = [_NO_NODE if term[0] == '"' else found[term] for term in terms]
+    kept = ~np.array([node.hidden for node in nodes], bool)[value]
     kept &= _in_best_language(terms, value, starts_of(np.array(run_sizes, np.int64)), reading.language)
     return Facts(
         descriptions,
@@ -143,10 +144,9 @@ def tabulate(descriptions: Sequence[Description], reading: Reading, find_nodes: 
 
 def _in_best_language(terms: list[str], value: Ints, run_starts: Ints, language: str) -> Flags:
     """Of the translations that one predicate offers, only the reader's is a fact worth having."""
+    tagged = [position for position, term in enumerate(terms) if term[0] == '"' and term[-1] not in '">']
     ranks = np.full(len(terms), _UNTAGGED)
-    for position, term in enumerate(terms):
-        if term[0] == '"' and term[-1] not in '">':
-            ranks[position] = language_rank(term[term.rindex("@") + 1 :], language)
+    ranks[tagged] = [language_rank(terms[position].rpartition("@")[2], language) for position in tagged]
     ranks = ranks[value]
     best = np.minimum.reduceat(ranks, run_starts[:-1])[owners_of(run_starts)]
     kept: Flags = (ranks == best) | (ranks == _UNTAGGED)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from models.graph.description import Links, Node
-from models.graph.terms import is_iri, local_name
+from models.graph.terms import is_iri, key_of, local_name
 from models.graph.vocabulary import Role, Vocabulary, is_noise
 from models.graph.wording import best_label, incoming_label, name_from_iri, readable_literal, words_from_iri
 
@@ -41,9 +41,9 @@ class Reading:
         roles = self.vocabulary.node_roles
         return {predicate: values for predicate, values in outgoing.items() if predicate in roles}
 
-    def node(self, key: int, outgoing: Links) -> Node:
+    def node(self, iri: str, outgoing: Links) -> Node:
         roles = self.vocabulary.node_roles
-        node = Node(key, "")
+        node = Node(key_of(iri), "", (), (), (), is_noise(iri))
         labelled = []
         for predicate, values in outgoing.items():
             role = roles.get(predicate)

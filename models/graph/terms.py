@@ -1,8 +1,11 @@
 """RDF terms as strings: a bare IRI, a blank node that starts with `_:`, or a literal in N-Triples."""
 
+import functools
 import json
 from hashlib import blake2b
 from typing import NamedTuple
+
+_HASHER = blake2b(digest_size=8)
 
 
 class Literal(NamedTuple):
@@ -35,6 +38,9 @@ def local_name(iri: str) -> str:
     return namespace[(cut if cut >= 0 else namespace.rfind(":")) + 1 :] or iri
 
 
+@functools.lru_cache(maxsize=1 << 15)
 def key_of(text: str) -> int:
     """A signed 64-bit hash, the same on every machine: how arrays and indexes refer to a term."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    hasher = _HASHER.copy()
+    hasher.update(text.encode())
+    return int.from_bytes(hasher.digest(), signed=True)

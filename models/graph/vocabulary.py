@@ -73,6 +73,11 @@ _NOT_ENTITY_PREDICATES = (
 _WIKIDATA_PLUMBING = re.compile(
     r"https?://www\.wikidata\.org/(entity/(statement/|P\d)|reference/|value/|prop/|wiki/Special:EntityData/)"
 )
+_NOISE = (
+    "_:",
+    PREFIXES["wikibase"],
+    *(f"http://www.wikidata.org/{each}/" for each in ("entity/statement", "reference", "value")),
+)
 _SAME_AS = PREFIXES["owl"] + "sameAs"
 _RDF_TYPE = PREFIXES["rdf"] + "type"
 
@@ -143,11 +148,7 @@ class Vocabulary:
 
 def is_noise(term: str) -> bool:
     """Whether a value tells a reader nothing: a blank node, an unknown value, Wikidata's plumbing."""
-    return (
-        term[0] == "_"
-        or term.startswith(PREFIXES["wikibase"])
-        or (term[0] == "h" and ("/.well-known/genid/" in term or _WIKIDATA_PLUMBING.match(term) is not None))
-    )
+    return term.startswith(_NOISE) or "/.well-known/genid/" in term
 
 
 def label_holder(predicate: str) -> str:

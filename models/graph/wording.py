@@ -55,8 +55,10 @@ def language_rank(tag: str, preferred: str) -> int:
 
 def best_label(terms: Iterable[str], language: str) -> str:
     """The literal that suits a reader of `language` best; of equals, the first."""
-    best, best_rank = "", 5
+    best, best_rank, exact = "", 5, f'"@{language}'
     for term in terms:
+        if term.endswith(exact) and "\\" not in term and (text := term[1 : -len(exact)].strip()):
+            return printable(text)
         if term[0] == '"':
             text, tag, _ = parse_literal(term)
             if (rank := language_rank(tag, language)) < best_rank and text.strip():

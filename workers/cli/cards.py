@@ -47,8 +47,8 @@ def report(call: Call, context: Context, tally: Tally, form: Format, with_cards:
     call.terminal.clear()
     call.failed = not tally.succeeded
     database = context.database
-    counts = {state: tally.finished[state] for state in ("done", "not_found", "failed")}
-    counts["unfinished"] = len(tally.open_keys)
+    counts = {state: tally.states[state] for state in ("done", "not_found", "failed")}
+    counts["unfinished"] = tally.unfinished
     if call.failed:
         _explain_failures(context, tally)
     if form is not Format.TABLE:
@@ -73,9 +73,9 @@ def _explain_failures(context: Context, tally: Tally) -> None:
     note = context.listener.note
     for group in context.database.read(reports.failures, tally.keys)[:10]:
         note(f"{group['jobs']:,} {group['state']} ({group['cause']}): {group['example']}")
-    if tally.open_keys:
+    if tally.unfinished:
         note(f"gave up waiting: nothing has moved for {context.settings.max_wait:g} seconds; the jobs are kept")
         if context.settings.broker and not context.database.read(leases.live, leases.WORKER):
             note("no worker is running; start one with `kgbrief worker`")
-    if tally.finished["failed"]:
+    if tally.states["failed"]:
         note("to try failed jobs again: kgbrief retry")

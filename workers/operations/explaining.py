@@ -34,7 +34,7 @@ def explain(context: Context, uri: str) -> list[Record]:
                 objects = [
                     {"uri": iri, "label": desk.graph.reading.value_label(iri, nodes[iri]), "probability": phi}
                     for key, phi in words
-                    if (iri := iris.get(key)) and not nodes[iri].gone
+                    if (iri := iris.get(key)) and not nodes[iri].hidden
                 ]
                 predicates[relation.name] = {
                     "predicate": relation.predicate,

@@ -15,7 +15,7 @@ from workers.store.transaction import Transaction, in_batches
 LARGE_RUN = 5000
 """Jobs from which it pays to start a process for each core."""
 POLL_SECONDS = 0.1
-POLLING_SHARE = 0.03
+POLLING_SHARE = 0.005
 OPEN_STATES = ("queued", "running", "waiting")
 
 
@@ -24,27 +24,23 @@ class Tally:
     """How a command's jobs stand."""
 
     keys: list[int]
-    open_keys: list[int]
-    finished: Counter[str] = field(default_factory=Counter)
-    unfinished: Counter[str] = field(default_factory=Counter)
-    """By state, with `held` for jobs that are fetched and wait for a model."""
+    states: Counter[str] = field(default_factory=Counter)
+    """With `held` for queued jobs that are fetched and wait for a model."""
 
     def update(self, transaction: Transaction) -> None:
-        finished, unfinished, open_keys = Counter[str](), Counter[str](), []
-        for batch in in_batches(self.open_keys, 50_000):
-            rows = jobs.progress(transaction, batch)
-            open_keys += [key for key, state, _ in rows if state in OPEN_STATES]
-            for (state, is_held), count in Counter(row[1:] for row in rows).items():
-                (unfinished if state in OPEN_STATES else finished)["held" if is_held else state] += count
-        self.finished, self.unfinished, self.open_keys = self.finished + finished, unfinished, open_keys
+        self.states = sum((jobs.count_states(transaction, batch) for batch in in_batches(self.keys, 50_000)), Counter())
 
     @property
     def unfetched(self) -> int:
-        return self.unfinished.total() - self.unfinished["held"]
+        return sum(self.states[state] for state in OPEN_STATES)
+
+    @property
+    def unfinished(self) -> int:
+        return self.unfetched + self.states["held"]
 
     @property
     def succeeded(self) -> bool:
-        return not (self.finished["failed"] or self.open_keys)
+        return not (self.states["failed"] or self.unfinished)
 
 
 def cores() -> int:
@@ -66,13 +62,13 @@ class Waiter:
     def wait(self, keys: Iterable[int], concurrency: int | None = None) -> Tally:
         """Returns once the jobs have ended, or nothing has moved for `max_wait` seconds."""
         distinct = sorted(set(keys))
-        tally = Tally(distinct, distinct)
+        tally = Tally(distinct, Counter(queued=len(distinct)))
         if self._context.settings.broker:
-            self._follow(tally, step=lambda: False)
+            self._follow(tally, step=self._watch_workers)
             return tally
         from workers.queue.embedded import Embedded  # brings in Celery and Numba
 
-        processes = concurrency or (cores() if len(tally.open_keys) >= LARGE_RUN else 1)
+        processes = concurrency or (cores() if len(distinct) >= LARGE_RUN else 1)
         with closing(Embedded(self._context, processes if processes > 1 else 0)) as embedded:
             self._follow(tally, embedded.step)
             while embedded.step():  # what the last model version has outdated
@@ -80,41 +76,43 @@ class Waiter:
         return tally
 
     def _follow(self, tally: Tally, step: Callable[[], bool]) -> None:
-        database, total = self._context.database, len(tally.open_keys)
+        database, total = self._context.database, len(tally.keys)
         moved_at, next_poll = time.monotonic(), 0.0
-        while tally.open_keys:
+        while tally.unfinished:
             is_busy = step()
             if is_busy and time.monotonic() < next_poll:
                 continue
-            time.sleep(0 if is_busy or not self._context.settings.broker else max(next_poll - time.monotonic(), 0))
-            began, before = time.monotonic(), (len(tally.open_keys), tally.unfinished["held"])
+            began, before = time.monotonic(), (tally.unfinished, tally.states["held"])
             database.read(tally.update)
             now = time.monotonic()
-            next_poll = now + max(POLL_SECONDS, (now - began) / POLLING_SHARE)
+            next_poll = now + min(max(POLL_SECONDS, (now - began) / POLLING_SHARE), 10.0)
             self._report(tally, total)
             if not tally.unfetched:
                 self.close()
-            if before != (len(tally.open_keys), tally.unfinished["held"]) or database.read(_is_served, tally):
+            if before != (tally.unfinished, tally.states["held"]) or database.read(_is_served, tally):
                 moved_at = now
             elif now - moved_at > self._context.settings.max_wait:
-                if not tally.unfinished["held"] or not database.read(leases.live, leases.FIRST_FETCH):
+                if not tally.states["held"] or not database.read(leases.live, leases.FIRST_FETCH):
                     break
                 self.close()  # stop holding up those that were fetched
             if not is_busy:
                 time.sleep(POLL_SECONDS / 2)
         self.close()
 
+    def _watch_workers(self) -> bool:
+        time.sleep(POLL_SECONDS / 2)
+        outlook = self._context.database.read(claims.outlook)
+        return outlook.claimable or outlook.running
+
     def _report(self, tally: Tally, total: int) -> None:
-        if tally.unfinished["held"]:
+        if tally.states["held"]:
             self._context.listener.progress("fetching", total - tally.unfetched, total)
         else:
-            self._context.listener.progress("enriching", total - len(tally.open_keys), total)
+            self._context.listener.progress("enriching", total - tally.unfinished, total)
 
 
 def _is_served(transaction: Transaction, tally: Tally) -> bool:
     """Whether these jobs are only standing in line behind work that is being done."""
-    if tally.unfinished["held"] and leases.live(transaction, leases.LEARNER):
+    if tally.states["held"] and leases.live(transaction, leases.LEARNER):
         return True
-    return claims.is_any_on_first_attempt(transaction) and bool(
-        tally.unfinished["queued"] or tally.unfinished["running"]
-    )
+    return claims.is_any_on_first_attempt(transaction) and bool(tally.states["queued"] or tally.states["running"])

@@ -29,7 +29,7 @@ def work_on_batch(desk: Desk) -> int:
     """Returns how many jobs there were."""
     settings, database = desk.context.settings, desk.context.database
     with holding(desk.context) as holder:
-        claimed = database.write(claims.claim, holder, settings.batch_size, settings.lease_seconds)
+        claimed = database.write(claims.claim, holder, desk.batch_size(), settings.lease_seconds)
         if not claimed:
             return 0
         # After the claim: a change made before it is seen here, and one made later runs the jobs again.
@@ -72,6 +72,7 @@ class Batch:
         self._fetch()
         enricher = self._desk.enricher()
         found = self._database.write(self._store_fetched, self._pauses(), enricher is not None)
+        self._desk.graph.unsaved.clear()
         if enricher and found:
             entities = list({each.key: each for each in found.values()}.values())
             earlier = self._database.read(results.digests, [each.key for each in entities])
@@ -161,6 +162,7 @@ class Batch:
         if vanished:
             changed.update(triples.drop_descriptions(transaction, vanished))
             results.remove(transaction, vanished)
+        triples.store_neighbours(transaction, self._desk.graph.unsaved)
         versions.note_changes(transaction, changed)
 
     def _store_results(self, transaction: Transaction, found: dict[int, Stored], enriched: list[Result]) -> None:

@@ -8,9 +8,11 @@ from workers.pipeline.learned import Learned
 from workers.sources.gate import HostGate
 from workers.sources.graph import Graph
 from workers.sources.remote import open_source, open_web
-from workers.store import state, versions
-from workers.store.sources import Source
+from workers.store import leases, state, versions
+from workers.store.sources import LINKED_DATA, Source
 from workers.store.transaction import Transaction
+
+SMALL_BATCH = 150
 
 
 class Desk:
@@ -26,6 +28,11 @@ class Desk:
 
     def close(self) -> None:
         self._web.close()
+
+    def batch_size(self) -> int:
+        """Large batches cost least, but news must not wait behind one, nor a slow host sit on many jobs."""
+        is_small = LINKED_DATA.id in self.remotes or self.context.database.read(leases.live, leases.FOLLOWER)
+        return min(self.context.settings.batch_size, SMALL_BATCH) if is_small else self.context.settings.batch_size
 
     def refresh(self) -> None:
         before = self.state

@@ -45,7 +45,7 @@ class Enricher:
             facts = self.tabulate(changed)
         reading, version = self.graph.reading, self.version
         provisional = version.entities if version.entities < PROVISIONAL_BELOW else None
-        nodes = [reading.node(each.key, each.description.outgoing) for each in changed]
+        nodes = [reading.node(each.description.iri, each.description.outgoing) for each in changed]
         types = self._asserted_types({node.types for node in nodes})
         results = []
         for each, node, summary in zip(changed, nodes, self._summaries(facts), strict=True):
@@ -90,7 +90,9 @@ class Enricher:
         places = {iri: (-depth(iri, nodes), iri) for iri in classes}
         rows = {iri: (iri, self.graph.reading.value_label(iri, nodes[iri]), 1.0, "asserted") for iri in classes}
         return {
-            combination: [rows[iri] for iri in sorted(set(combination), key=places.__getitem__) if not nodes[iri].gone]
+            combination: [
+                rows[iri] for iri in sorted(set(combination), key=places.__getitem__) if not nodes[iri].hidden
+            ]
             for combination in combinations
         }
 

@@ -9,6 +9,7 @@ from models.eslda import model as eslda
 from models.eslda.documents import concatenate, to_documents
 from models.graph.facts import tabulate
 from workers.context import Context
+from workers.pipeline.desk import Desk
 from workers.pipeline.learned import Learned
 from workers.queue.holding import holding
 from workers.sources.graph import Graph
@@ -41,8 +42,8 @@ def is_due(transaction: Transaction) -> bool:
     return outlook.held_for > FIRST_MODEL_AFTER_SECONDS or not (outlook.claimable or outlook.running)
 
 
-def learn_if_due(context: Context) -> bool:
-    """Returns whether this call made a version."""
+def learn_if_due(context: Context, desk: Desk | None = None) -> bool:
+    """Returns whether this call made a version. The desk of a process that also fetches saves reading nodes."""
     database = context.database
     if not database.read(is_due):
         return False
@@ -53,20 +54,24 @@ def learn_if_due(context: Context) -> bool:
         ):
             return False
         try:
-            _Learner(context).run()
+            _Learner(context, desk).run()
         except _TakenOver:
             return False
     return True
 
 
 class _Learner:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, desk: Desk | None) -> None:
         self._context = context
         self._database = database = context.database
-        self._recipe = database.read(state.read).recipe()
         # Read before the graph is, so that a change made while learning is left for the next version.
         self._changes = database.read(versions.changes)
-        self._graph = Graph(database, self._recipe.reading(), context.settings.neighbour_seconds)
+        if desk:
+            desk.refresh()
+        self._recipe = desk.recipe if desk else database.read(state.read).recipe()
+        self._graph = (
+            desk.graph if desk else Graph(database, self._recipe.reading(), context.settings.neighbour_seconds)
+        )
         newest = database.read(versions.newest)
         self._last = newest if newest and newest.fingerprint == self._recipe.fingerprint() else None
         self._id = database.write(versions.begin, self._recipe.fingerprint())

@@ -48,6 +48,7 @@ def _fetch(graph: Graph, remotes: list[RemoteSource], entities: Sequence[Fetched
 
     def look_up(iris: Collection[str]) -> None:
         wanted = graph.unfetched([iri for iri in iris if not only_host or host_of(iri) == only_host])
+        wanted = [iri for iri in wanted if not is_noise(iri)]
         if wanted:
             said = [source.look_up(wanted, reading.vocabulary.node_roles) for source in remotes]
             graph.remember(
@@ -75,5 +76,5 @@ def _linked(graph: Graph, directions: Iterable[Links]) -> set[str]:
     for predicate, terms in by_predicate.items():
         if graph.reading.relation(predicate, False):
             found.add(label_holder(predicate))
-            found.update([term for term in set(terms) if term[0] != '"' and not is_noise(term)])
+            found.update([term for term in set(terms) if term[0] != '"'])
     return found

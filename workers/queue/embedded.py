@@ -54,7 +54,7 @@ class Embedded:
         if outlook.claimable or outlook.running:
             time.sleep(roles.POLL_SECONDS)
             return bool(self._crew)
-        return learn_if_due(self._context)
+        return learn_if_due(self._context, self._worker.desk)
 
     def close(self) -> None:
         self._worker.close()

@@ -20,7 +20,7 @@ class Worker:
     def __init__(self, settings: Settings, database_id: str) -> None:
         self._settings = settings
         self._open = ExitStack()
-        self._desk: Desk | None = None
+        self.desk: Desk | None = None
         self.app: Celery = make_app(settings, database_id)
 
         def work() -> int:
@@ -36,10 +36,10 @@ class Worker:
         self._open.close()
 
     def _work(self) -> int:
-        if self._desk is None:
-            self._desk = Desk(self._open.enter_context(connect(self._settings)))
-            self._open.callback(self._desk.close)
+        if self.desk is None:
+            self.desk = Desk(self._open.enter_context(connect(self._settings)))
+            self._open.callback(self.desk.close)
         taken, ends = 0, time.monotonic() + SECONDS_FOR_A_TASK
-        while time.monotonic() < ends and (count := work_on_batch(self._desk)):
+        while time.monotonic() < ends and (count := work_on_batch(self.desk)):
             taken += count
         return taken

@@ -12,7 +12,7 @@ from models.graph.reading import Reading
 from models.graph.terms import key_of
 from workers.store import sources, tombstones, triples
 from workers.store.database import Database
-from workers.store.packing import pack, unpack
+from workers.store.packing import unpack
 from workers.store.transaction import Transaction
 
 MAX_CACHED_NODES = 400_000
@@ -49,6 +49,7 @@ class Graph:
         }
         self._nodes: dict[str, Node] = {}
         self._unfetched: set[str] = set()
+        self.unsaved: dict[str, Links] = {}
         self._made_at = time.monotonic()
 
     def is_worn_out(self) -> bool:
@@ -121,42 +122,43 @@ class Graph:
     def nodes(self, iris: Collection[str]) -> Mapping[str, Node]:
         """A mapping that has at least these IRIs."""
         if missing := [iri for iri in iris if iri not in self._nodes]:
-            keys = {iri: key_of(iri) for iri in missing}
-            briefs = {}
-            if self.remotes:
-                self._unfetched.update(missing)
-                for iri, outgoing, age in self._database.read(triples.neighbours, keys.values()):
-                    briefs[iri] = unpack(outgoing)
-                    if age < self._neighbour_seconds:
-                        self._unfetched.discard(iri)
-            self._cache(keys, briefs)
+            briefs, unfetched = self._read_briefs(missing)
+            self._unfetched.update(unfetched)
+            self._cache(missing, briefs)
         return self._nodes
 
     def unfetched(self, iris: Collection[str]) -> list[str]:
         """Those of `iris` that remote sources have not been asked about lately."""
-        self.nodes(iris)
-        return sorted(self._unfetched.intersection(iris))
+        briefs, unfetched = self._read_briefs([iri for iri in iris if iri not in self._nodes])
+        self._cache(briefs.keys() - unfetched, briefs)
+        return sorted(unfetched | self._unfetched.intersection(iris))
+
+    def _read_briefs(self, iris: list[str]) -> tuple[dict[str, Links], set[str]]:
+        """What was fetched of these neighbours, and those of them that are missing or too old."""
+        if not (self.remotes and iris):
+            return {}, set()
+        rows = self._database.read(triples.neighbours, list(map(key_of, iris)))
+        fresh = [iri for iri, _, age in rows if age < self._neighbour_seconds]
+        return {iri: unpack(outgoing) for iri, outgoing, _ in rows}, set(iris).difference(fresh)
 
     def remember(self, outgoing: Mapping[str, Links]) -> None:
-        """Keep what remote sources just said of these nodes, for this and other workers."""
-        if not outgoing:
-            return
-        keys = {iri: key_of(iri) for iri in outgoing}
+        """Keep what remote sources just said of these nodes. Other workers learn of it through `unsaved`."""
         briefs = {iri: self.reading.brief(links) for iri, links in outgoing.items()}
-        self._database.write(triples.store_neighbours, [(keys[iri], iri, pack(each)) for iri, each in briefs.items()])
-        self._unfetched.difference_update(keys)
-        self._cache(keys, briefs)
+        self.unsaved |= briefs
+        self._unfetched.difference_update(briefs)
+        self._cache(briefs, briefs)
 
-    def _cache(self, keys: dict[str, int], briefs: dict[str, Links]) -> None:
-        if self.has_files:
+    def _cache(self, iris: Collection[str], briefs: dict[str, Links]) -> None:
+        if self.has_files and iris:
             pieces = {iri: [brief] for iri, brief in briefs.items()}
-            for iri, _, outgoing, _ in self._database.read(triples.parts, keys.values(), False):
+            for iri, _, outgoing, _ in self._database.read(triples.parts, list(map(key_of, iris)), False):
                 pieces.setdefault(iri, []).append(self.reading.brief(unpack(outgoing)))
             briefs = {iri: merge(each) for iri, each in pieces.items()}
-        for iri, key in keys.items():
-            self._nodes[iri] = self.reading.node(key, briefs.get(iri, {}))
-        for iri in self.gone(keys.values()):
-            self._nodes[iri].gone = True
+        for iri in iris:
+            self._nodes[iri] = self.reading.node(iri, briefs.get(iri, {}))
+        if self._has_tombstones:
+            for iri in self.gone(list(map(key_of, iris))):
+                self._nodes[iri].hidden = True
 
     def climb(self, classes: Iterable[str]) -> Iterator[set[str]]:
         """`classes`, then their superclasses, a level at a time. A level is read once it has been yielded."""

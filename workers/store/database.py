@@ -16,7 +16,12 @@ from workers.store.transaction import Transaction
 P = ParamSpec("P")
 T = TypeVar("T")
 PATIENCE_SECONDS = 120.0
-_PRAGMAS = "cache_size = -65536", "wal_autocheckpoint = 10000", "journal_size_limit = 67108864"
+_PRAGMAS = "cache_size = -131072", "temp_store = MEMORY", "wal_autocheckpoint = 10000", "journal_size_limit = 67108864"
+
+# For each value of these types, sqlite3 would search for an adapter at length and find none.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(type(None), {None: None}.get)
 
 
 class _Busy(StoreError):

@@ -1,11 +1,12 @@
 """Putting work into the jobs table. `claims` takes it out."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from models.graph.terms import key_of
-from workers.store.transaction import Row, Transaction, in_batches
+from workers.store.transaction import Transaction, in_batches
 
 
 class Lane(IntEnum):
@@ -186,6 +187,10 @@ def any_submitted(transaction: Transaction) -> bool:
     return bool(transaction.value("SELECT EXISTS (SELECT 1 FROM jobs) OR EXISTS (SELECT 1 FROM entities)"))
 
 
-def progress(transaction: Transaction, keys: Collection[int]) -> list[Row]:
-    """Rows of key, state, and whether the job has been fetched and only awaits a model."""
-    return transaction.rows(f"SELECT key, state, lane = {Lane.HELD} FROM jobs WHERE key IN :keys", keys=keys)
+def count_states(transaction: Transaction, keys: Collection[int]) -> Counter[str]:
+    rows = transaction.rows(
+        f"""SELECT CASE WHEN lane = {Lane.HELD} THEN 'held' ELSE state END, count(*) FROM jobs
+        WHERE key IN :keys GROUP BY 1""",
+        keys=keys,
+    )
+    return Counter(dict(rows))

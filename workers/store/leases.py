@@ -6,6 +6,7 @@ from workers.store.transaction import Transaction
 
 LEARNER = "learner"
 LOADER = "loader"
+FOLLOWER = "follower "
 WORKER = "worker "
 FIRST_FETCH = "first fetch "
 """Held by a command that wants its whole input fetched before the first model is fitted."""

@@ -132,12 +132,12 @@ def neighbours(transaction: Transaction, keys: Collection[int]) -> list[Row]:
     )
 
 
-def store_neighbours(transaction: Transaction, briefs: Sequence[tuple[int, str, bytes | None]]) -> None:
+def store_neighbours(transaction: Transaction, briefs: Mapping[str, Links]) -> None:
     now = transaction.now
     transaction.insert(
         "neighbours",
         "key, iri, outgoing, fetched_at",
-        [(*brief, now) for brief in sorted(briefs)],
+        sorted([(key_of(iri), iri, pack(brief), now) for iri, brief in briefs.items()]),
         "ON CONFLICT (key) DO UPDATE SET outgoing = excluded.outgoing, fetched_at = excluded.fetched_at",
     )
 
