@@ -69,11 +69,18 @@ class Web:
 
     def fetch(self, url: str, accept: str, query: str | None = None) -> Answer:
         """GET `url`, or POST a form with `query` to it, and read the whole answer."""
-        with self.open(url, {"Accept": accept}, query) as response:
+        with self._open(url, {"Accept": accept}, query) as response:
             return Answer(str(response.url), response.headers, self._read(response))
 
     @contextmanager
-    def open(self, url: str, headers: Mapping[str, str], query: str | None = None) -> Iterator[httpx.Response]:
+    def stream(self, url: str, headers: Mapping[str, str]) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """The content type, and a body that may go on for ever as long as it never pauses for too long."""
+        with self._open(url, {**headers, "Accept-Encoding": "identity"}) as response:
+            transport.deadline.set(float("inf"))
+            yield response.headers.get("Content-Type", ""), response.iter_raw()
+
+    @contextmanager
+    def _open(self, url: str, headers: Mapping[str, str], query: str | None = None) -> Iterator[httpx.Response]:
         """Follow redirects to a successful response whose body is still unread."""
         first_host, seconds_left = "", self._timeout
         for _ in range(MAX_REDIRECTS + 1):
@@ -99,7 +106,12 @@ class Web:
     def _request(self, url: str, headers: Mapping[str, str], query: str | None, first_host: str) -> httpx.Request:
         with _translated(""):
             target = httpx.URL(url).copy_with(userinfo=b"", fragment=None)
-            if target.scheme not in ("http", "https") or not target.host or (target.port or 0) > 65535:
+            if (
+                target.scheme not in ("http", "https")
+                or not target.host
+                or "%" in target.host
+                or (target.port or 0) > 65535
+            ):
                 raise NeverWorks("bad_url", f"only http and https URLs can be fetched, not {target}")
         headers = {**self._headers, **headers}
         port = target.port or (443 if target.scheme == "https" else 80)

@@ -61,13 +61,17 @@ def create_queue() -> None:
         required("lane", sa.SmallInteger),
         required("refetch", sa.Boolean),
         required("again", sa.Boolean, "false"),
+        # Only being recomputed: not an attempt, and no mending of a fetch that failed.
+        required("renewal", sa.Boolean, "false"),
         required("attempts", sa.Integer, "0"),
         required("crashes", sa.Integer, "0"),
         # When a queued job became due, when a waiting one will, or when a running one's lease ends.
         sa.Column("due_at", sa.Double),
         sa.Column("holder", sa.Text),
         sa.Column("revision", sa.BigInteger),
+        # When a feed says that the entity changed, and when kgbrief heard of it.
         sa.Column("published_at", sa.Double),
+        sa.Column("heard_at", sa.Double),
         sa.Column("cause", sa.Text),
         sa.Column("host", sa.Text),
         sa.Column("error", sa.Text),
@@ -108,9 +112,15 @@ def create_queue() -> None:
     op.create_table(
         "feeds",
         sa.Column("name", sa.Text, primary_key=True),
-        sa.Column("position", sa.Text),
         required("events", sa.BigInteger, "0"),
         required("read_at", sa.Double),
+    )
+    op.create_table(
+        "feed_marks",
+        sa.Column("key", sa.BigInteger, primary_key=True, autoincrement=False),
+        required("feed", sa.Text),
+        required("name", sa.Text),
+        required("value", sa.Text),
     )
 
 

@@ -62,4 +62,4 @@ def fold_in(model: Model, documents: Documents, inference: Inference = "cvb0") -
     theta = (in_document + model.alpha) / (lengths[owners_of(documents.starts)] + model.alpha * model.topics_in_use)
     own = slot_starts[:-1] + observed
     phi = (mass[own] + expected[own]) / (topic_mass[observed_topics] + in_document)
-    return Folded(documents, theta, phi)
+    return Folded(documents, theta, np.minimum(phi, 1))  # an unseen word is not in the denominator's prior

@@ -59,6 +59,7 @@ _BUILT_IN = {
 }
 _BOOKKEEPING = re.compile(
     r"dbpedia\.org/(ontology|property)/wikiPage|^http://wikiba\.se/|wikidata\.org/prop/(?!direct/)"
+    r"|[/#](externalLink|internalLink|wikiLink|sameAs)$"
 )
 _NOT_ENTITY_CLASSES = (
     "rdfs:Class rdfs:Datatype rdf:Property rdf:Statement owl:Class owl:Ontology owl:ObjectProperty "
@@ -78,6 +79,7 @@ _NOISE = (
     PREFIXES["wikibase"],
     *(f"http://www.wikidata.org/{each}/" for each in ("entity/statement", "reference", "value")),
 )
+_WIKI_PAGE = re.compile(r"https?://[\w.-]+\.wik[a-z]+\.org/wiki/(?!Special:FilePath/)")
 _SAME_AS = PREFIXES["owl"] + "sameAs"
 _RDF_TYPE = PREFIXES["rdf"] + "type"
 
@@ -147,8 +149,10 @@ class Vocabulary:
 
 
 def is_noise(term: str) -> bool:
-    """Whether a value tells a reader nothing: a blank node, an unknown value, Wikidata's plumbing."""
-    return term.startswith(_NOISE) or "/.well-known/genid/" in term
+    """Whether a value tells a reader nothing: a blank node, an unknown value, a wiki's page or plumbing."""
+    return (
+        term.startswith(_NOISE) or "/.well-known/genid/" in term or ("/wiki/" in term and bool(_WIKI_PAGE.match(term)))
+    )
 
 
 def label_holder(predicate: str) -> str:

@@ -6,6 +6,7 @@ import subprocess
 from contextlib import closing, contextmanager, suppress
 
 from tests.support.servers import program
+from workers.errors import StoreError
 from workers.store.database import Database
 
 
@@ -39,3 +40,19 @@ def children_of(process):
     """The ids of the processes that `process` has started."""
     listed = subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True, text=True)
     return [int(pid) for pid in listed.stdout.split()]
+
+
+def summary(db, uri):
+    return sql(db, "SELECT predicate_label, value_label FROM report_summaries WHERE uri = :uri ORDER BY rank", uri=uri)
+
+
+def all_summaries(db):
+    return sorted(sql(db, "SELECT uri, rank, triple, predicate_label, value_label, score FROM report_summaries"))
+
+
+def labels(db):
+    """Empty while a command that was just started has not made the database yet."""
+    try:
+        return dict(sql(db, "SELECT uri, label FROM report_entities"))
+    except StoreError:
+        return {}

@@ -45,6 +45,7 @@ class Terminal(Listener):
             TimeRemainingColumn(),
             console=self._console,
             transient=True,
+            speed_estimate_period=120,
             redirect_stdout=False,
             disable=not self._console.is_terminal,
         )

@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import IO
 
-import pyoxigraph
-
 from api_client.rdf.syntax import literal
 from models.graph.terms import to_ntriples
-from models.graph.vocabulary import PREFIXES, expand
+from models.graph.vocabulary import expand
 from workers.errors import UsageError
 from workers.store.reports import Record
-from workers.store.transaction import in_batches
 
 _AS_TRIPLE: dict[str, Callable[[Record], str]] = {
     "report_summaries": lambda row: row["triple"],
@@ -20,12 +17,7 @@ _AS_TRIPLE: dict[str, Callable[[Record], str]] = {
 
 
 def write_turtle(view: str, records: Iterable[Record], output: IO[bytes]) -> None:
+    """A triple a line, in full: some parsers rewrite the short forms of numbers."""
     if view not in _AS_TRIPLE:
         raise UsageError(f"{view} holds no triples; Turtle is for {', '.join(_AS_TRIPLE)}")
-    blocks = ("\n".join(lines) for lines in in_batches(map(_AS_TRIPLE[view], records), 5000))
-    triples = (
-        quad.triple
-        for block in blocks
-        for quad in pyoxigraph.parse(block, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
-    )
-    pyoxigraph.serialize(triples, output, pyoxigraph.RdfFormat.TURTLE, prefixes=PREFIXES)
+    output.writelines(f"{_AS_TRIPLE[view](record)}\n".encode() for record in records)

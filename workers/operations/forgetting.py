@@ -36,7 +36,7 @@ def bury(transaction: Transaction, gone: Mapping[str, Tombstone]) -> list[int]:
     triples.drop_neighbours(transaction, keys)
     # Its neighbours have it as a word in their share of the model.
     versions.note_changes(transaction, keys + list(map(key_of, neighbours)))
-    return jobs.requeue(transaction, tombstones.cards_showing(transaction, keys), Lane.FRESH)
+    return jobs.requeue(transaction, results.cards_showing(transaction, keys), Lane.FRESH)
 
 
 def revive(transaction: Transaction, uris: Collection[str]) -> None:

@@ -74,7 +74,7 @@ def _register(transaction: Transaction, location: str) -> bool:
     state.read(transaction, "FOR UPDATE")
     if sources.find(transaction, location):
         return False
-    sources.publish(transaction, sources.begin(transaction, "sparql", location))
+    sources.ensure(transaction, "sparql", location)
     triples.expire_neighbours(transaction)
     state.advance_epoch(transaction)
     return True

@@ -15,7 +15,7 @@ from workers.store.transaction import Transaction, in_batches
 LARGE_RUN = 5000
 """Jobs from which it pays to start a process for each core."""
 POLL_SECONDS = 0.1
-POLLING_SHARE = 0.005
+LAST_CHANCE_SECONDS = 2.0
 OPEN_STATES = ("queued", "running", "waiting")
 
 
@@ -53,11 +53,13 @@ class Waiter:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._first_fetch = ExitStack()
+        self._holds_first_fetch = True
         holder = self._first_fetch.enter_context(holding(context))
         context.database.write(leases.acquire, leases.FIRST_FETCH + holder, holder, context.settings.lease_seconds)
 
     def close(self) -> None:
         self._first_fetch.close()
+        self._holds_first_fetch = False
 
     def wait(self, keys: Iterable[int], concurrency: int | None = None) -> Tally:
         """Returns once the jobs have ended, or nothing has moved for `max_wait` seconds."""
@@ -76,26 +78,30 @@ class Waiter:
         return tally
 
     def _follow(self, tally: Tally, step: Callable[[], bool]) -> None:
-        database, total = self._context.database, len(tally.keys)
-        moved_at, next_poll = time.monotonic(), 0.0
+        """`step` takes a moment, and tells whether work is going on."""
+        database = self._context.database
+        counting, reporting = _Throttle(0.005), _Throttle(0.01)
+        moved_at = time.monotonic()
         while tally.unfinished:
             is_busy = step()
-            if is_busy and time.monotonic() < next_poll:
+            if reporting.is_due():
+                with reporting:
+                    self._report(tally)
+            if is_busy and not counting.is_due():
                 continue
-            began, before = time.monotonic(), (tally.unfinished, tally.states["held"])
-            database.read(tally.update)
-            now = time.monotonic()
-            next_poll = now + min(max(POLL_SECONDS, (now - began) / POLLING_SHARE), 10.0)
-            self._report(tally, total)
+            before = tally.unfinished, tally.unfetched
+            with counting:
+                database.read(tally.update)
             if not tally.unfetched:
                 self.close()
-            if before != (tally.unfinished, tally.states["held"]) or database.read(_is_served, tally):
-                moved_at = now
-            elif now - moved_at > self._context.settings.max_wait:
-                if not tally.states["held"] or not database.read(leases.live, leases.FIRST_FETCH):
+            if before != (tally.unfinished, tally.unfetched) or database.read(_is_served, tally):
+                moved_at = time.monotonic()
+            elif time.monotonic() - moved_at > self._context.settings.max_wait:
+                if not (tally.states["held"] and self._holds_first_fetch):
                     break
-                self.close()  # stop holding up those that were fetched
-            if not is_busy:
+                self.close()  # stop holding up those that were fetched, and give them a moment
+                moved_at = time.monotonic() - self._context.settings.max_wait + LAST_CHANCE_SECONDS
+            elif not is_busy:
                 time.sleep(POLL_SECONDS / 2)
         self.close()
 
@@ -104,11 +110,32 @@ class Waiter:
         outlook = self._context.database.read(claims.outlook)
         return outlook.claimable or outlook.running
 
-    def _report(self, tally: Tally, total: int) -> None:
-        if tally.states["held"]:
-            self._context.listener.progress("fetching", total - tally.unfetched, total)
-        else:
-            self._context.listener.progress("enriching", total - tally.unfinished, total)
+    def _report(self, tally: Tally) -> None:
+        """Counting all open jobs is far cheaper than counting these, and mostly gives the same."""
+        unfinished, held = self._context.database.read(jobs.count_open)
+        left = min(unfinished - held, tally.unfetched) if held else min(unfinished, tally.unfinished)
+        if left:
+            self._context.listener.progress(
+                "fetching" if held else "enriching", len(tally.keys) - left, len(tally.keys)
+            )
+
+
+class _Throttle:
+    """Lets what is done inside it take at most `share` of the time."""
+
+    def __init__(self, share: float) -> None:
+        self._share = share
+        self._due_at = 0.0
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due_at
+
+    def __enter__(self) -> None:
+        self._began = time.monotonic()
+
+    def __exit__(self, *_: object) -> None:
+        now = time.monotonic()
+        self._due_at = now + min(max(POLL_SECONDS, (now - self._began) / self._share), 20.0)
 
 
 def _is_served(transaction: Transaction, tally: Tally) -> bool:

@@ -20,6 +20,7 @@ from workers.store import claims, hosts, jobs, results, state, tombstones, tripl
 from workers.store.claims import Job, Setback
 from workers.store.jobs import Lane
 from workers.store.results import Result
+from workers.store.sources import LINKED_DATA
 from workers.store.transaction import Transaction
 
 log = logging.getLogger("kgbrief")
@@ -89,7 +90,7 @@ class Batch:
                 asked = job.uri if job.submitted == job.uri else to_iri(job.submitted)
                 (to_fetch if remotes else to_read)[job.id] = asked
         outcomes = fetching.resolve(graph, to_read, partial(fetching.read_stored, graph))
-        if remotes:  # what is not stored may well be at the source
+        if remotes and LINKED_DATA.id not in remotes:  # what is not stored may well be at a named source
             to_fetch |= {number: to_read[number] for number, each in outcomes.items() if not isinstance(each, Stored)}
             outcomes = {number: each for number, each in outcomes.items() if number not in to_fetch}
         outcomes |= fetching.resolve(graph, to_fetch, self._harvest.read)
@@ -175,4 +176,4 @@ class Batch:
         claims.finish(transaction, held)
         if epoch != self._desk.state.epoch:  # something on these cards may have been deleted meanwhile
             gone = tombstones.since(transaction, self._desk.state.epoch)
-            jobs.requeue(transaction, tombstones.cards_showing(transaction, gone), Lane.FRESH)
+            jobs.requeue(transaction, results.cards_showing(transaction, gone), Lane.FRESH)

@@ -7,8 +7,8 @@ from workers.pipeline.inference import Enricher
 from workers.pipeline.learned import Learned
 from workers.sources.gate import HostGate
 from workers.sources.graph import Graph
-from workers.sources.remote import open_source, open_web
-from workers.store import leases, state, versions
+from workers.sources.remote import allow_named, open_source, open_web
+from workers.store import feeds, leases, state, versions
 from workers.store.sources import LINKED_DATA, Source
 from workers.store.transaction import Transaction
 
@@ -44,6 +44,7 @@ class Desk:
     def _open_graph(self) -> None:
         self.recipe = self.state.recipe()
         self.graph = Graph(self.context.database, self.recipe.reading(), self.context.settings.neighbour_seconds)
+        allow_named(self._web.guard, self.context.database.read(feeds.names))
         self._clients = {
             source: self._clients.get(source) or open_source(self._web, source) for source in self.graph.remotes
         }

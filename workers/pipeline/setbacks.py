@@ -41,7 +41,7 @@ class RetryPolicy:
 
     def may_lag(self, job: Job, now: float) -> bool:
         """Whether the source may still be catching up with the feed that announced this job."""
-        return job.published_at is not None and now < job.published_at + self.lag_seconds
+        return job.heard_at is not None and now < job.heard_at + self.lag_seconds
 
     def wait_for_source(self, job: Job, host: str, reason: str) -> Setback:
         return Setback("waiting", "source_lags", host, reason, min(self._delay(job), LONGEST_LAG_WAIT_SECONDS))

@@ -2,9 +2,11 @@
 
 import os
 import socket
+import warnings
 from typing import Any
 
 from celery import bootsteps
+from celery.exceptions import SecurityWarning
 
 from workers.queue import roles
 from workers.queue.helpers import Helper
@@ -36,6 +38,8 @@ def run_worker(settings: Settings, database_id: str, concurrency: int) -> int:
 
     app.steps["worker"].add(Helpers)
     app.set_current()
+    # Celery warns root of pickled messages, which this worker does not accept.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     worker = app.Worker(
         hostname=f"kgbrief-{os.getpid()}@{socket.gethostname()}",
         concurrency=concurrency,

@@ -7,7 +7,7 @@ from models.graph.description import Links, merge
 from models.graph.reading import Reading
 from models.graph.terms import is_iri, key_of
 from models.graph.vocabulary import Role, label_holder
-from workers.store import jobs, sources, state, triples, versions
+from workers.store import jobs, results, sources, state, triples, versions
 from workers.store.jobs import Lane
 from workers.store.packing import unpack
 from workers.store.transaction import Transaction, in_batches
@@ -38,10 +38,9 @@ class Edit:
         """Add the entities that show a renamed node."""
         predicates = map(label_holder, sources.predicates(transaction))
         self.everything |= self._reclassed or not self._renamed.isdisjoint(predicates)
-        # Fetched descriptions have no index by neighbour or predicate.
-        has_remotes = any(source.kind != "file" for source in sources.of_graph(transaction))
-        self.everything |= has_remotes and bool(self._renamed)
         for batch in in_batches(self._renamed, 2000):
+            # Fetched descriptions have no index by neighbour, but summaries do.
+            self.touched.update(results.cards_showing(transaction, list(map(key_of, batch))))
             for _, _, outgoing, incoming in triples.parts(transaction, list(map(key_of, batch)), True):
                 if self.everything:
                     return
@@ -52,7 +51,7 @@ class Edit:
         """Outdate caches, tell the learner, and requeue. Returns the keys of the jobs."""
         state.advance_epoch(transaction)
         self._spread(transaction)
-        if self.everything or versions.newest(transaction) is None:
+        if self.everything:
             recipe = state.read(transaction).recipe()
             state.set_recipe(transaction, recipe.model_copy(update={"refits": recipe.refits + 1}))
         else:

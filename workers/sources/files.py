@@ -5,8 +5,9 @@ import gzip
 import hashlib
 import io
 import lzma
+import math
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
@@ -68,15 +69,15 @@ def content_hash(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def read_file(context: Context, path: Path) -> Iterator[Triple]:
-    """The triples of a file, with blank nodes that no other file shares. Bad lines go to the listener."""
+def read_file(context: Context, path: Path, owner: Path | None = None) -> Iterator[Triple]:
+    """The triples of a file. Its blank nodes are its own, or its `owner`'s. Bad lines go to the listener."""
 
     def on_bad_line(error: RdfError) -> None:
         if context.settings.strict:
             raise InputError(f"{error} (stopped there because of --strict)")
         context.listener.refuse(f"{path}: {error}")
 
-    scope = f"_:f{key_of(str(path.resolve())) % 2**64:x}_"
+    scope = f"_:f{key_of(str((owner or path).resolve())) % 2**64:x}_"
     with _explained(path), path.open("rb") as raw:
         size = path.stat().st_size
         limit = min(context.settings.max_file_bytes, (64 << 20) + size * MAX_EXPANSION)
@@ -98,19 +99,20 @@ def read_file(context: Context, path: Path) -> Iterator[Triple]:
         context.listener.progress(f"loading {path.name}", size, size)
 
 
+def by_node(triples: Iterable[Triple], characters: float = math.inf) -> tuple[dict[str, Links], dict[str, Links]]:
+    """Outgoing and incoming triples by node, for as many triples as hold about that many characters."""
+    outgoing: dict[str, Links] = {}
+    incoming: dict[str, Links] = {}
+    for subject, predicate, value in triples:
+        outgoing.setdefault(subject, {}).setdefault(predicate, []).append(value)
+        if value[0] != '"':
+            incoming.setdefault(value, {}).setdefault(predicate, []).append(subject)
+        characters -= 100 + len(subject) + len(value)
+        if characters < 0:
+            break
+    return outgoing, incoming
+
+
 def stretches(triples: Iterator[Triple]) -> Iterator[tuple[dict[str, Links], dict[str, Links]]]:
-    """Outgoing and incoming triples by node, as many at a time as fit in about 200 MB."""
-    while True:
-        outgoing: dict[str, Links] = {}
-        incoming: dict[str, Links] = {}
-        size = 0
-        for subject, predicate, value in triples:
-            outgoing.setdefault(subject, {}).setdefault(predicate, []).append(value)
-            if value[0] != '"':
-                incoming.setdefault(value, {}).setdefault(predicate, []).append(subject)
-            size += 100 + len(subject) + len(value)
-            if size > STRETCH_CHARACTERS:
-                break
-        if not outgoing:
-            return
-        yield outgoing, incoming
+    """`by_node`, for as many triples at a time as fit in about 200 MB."""
+    return iter(lambda: by_node(triples, STRETCH_CHARACTERS), ({}, {}))

@@ -1,5 +1,6 @@
 """Clients for the remote sources of a graph, set up as the operator asked."""
 
+from collections.abc import Iterable
 from contextlib import nullcontext
 
 from api_client.addresses import AddressGuard, origin_of
@@ -25,9 +26,16 @@ def open_web(settings: Settings, guard: AddressGuard, gate: Gate = nullcontext) 
     )
 
 
+def allow_named(guard: AddressGuard, locations: Iterable[str]) -> None:
+    """What the operator named opens its own host and port, and no more."""
+    for location in locations:
+        if location.lower().startswith(("http://", "https://")):
+            guard.allow(origin_of(location))
+
+
 def open_endpoint(web: Web, location: str) -> Endpoint:
     url = PRESETS[location].url if location in PRESETS else location
-    web.guard.allow(origin_of(url))
+    allow_named(web.guard, [url])
     return Endpoint(web, url)
 
 

@@ -7,7 +7,7 @@ from workers.store.jobs import Lane
 from workers.store.transaction import Transaction
 
 MAX_CRASHES = 3
-_CRASH = "its worker died or hung while running it"
+_LET_GO = f"holder = NULL, lane = CASE WHEN lane = {Lane.SUSPECT} THEN {Lane.NORMAL} ELSE lane END"
 
 
 class Job(NamedTuple):
@@ -18,7 +18,7 @@ class Job(NamedTuple):
     attempts: int
     lane: int
     revision: int | None
-    published_at: float | None
+    heard_at: float | None
 
 
 class Setback(NamedTuple):
@@ -77,11 +77,23 @@ def rename(transaction: Transaction, uris: dict[int, str]) -> None:
 
 
 def finish(transaction: Transaction, ids: Collection[int]) -> None:
-    _end(transaction, ids, "done", None, None, None, 0.0, True)
+    renewed = transaction.column(
+        f"""UPDATE jobs SET {_ending("CASE WHEN cause IS NULL THEN 'done' ELSE 'failed' END")}
+        WHERE id IN :ids AND renewal RETURNING id""",
+        ids=ids,
+        now=transaction.now,
+    )
+    _end(transaction, set(ids).difference(renewed), "done", None, None, None, 0.0, True)
 
 
 def set_back(transaction: Transaction, ids: Collection[int], setback: Setback) -> None:
     _end(transaction, ids, *setback)
+
+
+def _ending(state: str) -> str:
+    """A job that was asked for again while it ran goes back to the queue."""
+    return f"""state = CASE WHEN again THEN 'queued' ELSE {state} END,
+        due_at = CASE WHEN again THEN :now END, finished_at = CASE WHEN NOT again THEN :now END, {_LET_GO}"""
 
 
 def _end(
@@ -98,18 +110,13 @@ def _end(
         return
     outcome = {"state": state, "cause": cause, "host": host, "error": error, "now": transaction.now}
     if state == "waiting":
-        moves = "state = :state, due_at = :due, attempts = attempts + :used"
+        moves = f"state = :state, due_at = :now + :delay, attempts = attempts + :used, {_LET_GO}"
     else:
-        moves = """state = CASE WHEN again THEN 'queued' ELSE :state END,
-            due_at = CASE WHEN again THEN :due END,
-            finished_at = CASE WHEN NOT again THEN :now END,
-            attempts = CASE WHEN again THEN 0 ELSE attempts + :used END"""
+        moves = f"{_ending(':state')}, attempts = CASE WHEN again THEN 0 ELSE attempts + :used END"
     transaction.execute(
-        f"""UPDATE jobs SET {moves}, holder = NULL, cause = :cause, host = :host, error = :error,
-            lane = CASE WHEN lane = {Lane.SUSPECT} THEN {Lane.NORMAL} ELSE lane END
-        WHERE id IN :ids""",
+        f"UPDATE jobs SET {moves}, renewal = false, cause = :cause, host = :host, error = :error WHERE id IN :ids",
         ids=ids,
-        due=transaction.now + delay,
+        delay=float(delay),
         used=int(counts),
         **outcome,
     )
@@ -163,7 +170,9 @@ def recover(transaction: Transaction, dead_holders: Sequence[str] = ()) -> None:
         dead=dead_holders,
     )
     hopeless = [job_id for job_id, crashes in crashed if crashes >= MAX_CRASHES]
-    set_back(transaction, hopeless, Setback("failed", "crash", "", f"{MAX_CRASHES} times, {_CRASH}"))
+    set_back(
+        transaction, hopeless, Setback("failed", "crash", "", f"its worker died {MAX_CRASHES} times while running it")
+    )
 
 
 class Outlook(NamedTuple):

@@ -27,6 +27,7 @@ class Submission(NamedTuple):
     revision: int | None = None
     """The source must serve this revision or a later one."""
     published_at: float | None = None
+    heard_at: float | None = None
     """Set for news from a feed, which the source may be slow to reflect."""
 
 
@@ -35,7 +36,6 @@ _FINISHED = "jobs.finished_at IS NOT NULL"
 _REOPEN = f"""
     state = CASE WHEN {_FINISHED} THEN 'queued' ELSE jobs.state END,
     again = jobs.state = 'running',
-    attempts = CASE WHEN {_FINISHED} THEN 0 ELSE jobs.attempts END,
     crashes = CASE WHEN {_FINISHED} THEN 0 ELSE jobs.crashes END,
     finished_at = NULL"""
 
@@ -56,22 +56,23 @@ def submit(
     for each in submissions:
         key = job_key(each.submitted)
         rows[key] = (key, *each, int(lane), True, now)
-    is_news = "excluded.published_at IS NOT NULL"
     resumed = f"COALESCE(jobs.finished_at, 0) < {unless_finished_since!r}" if unless_finished_since else "true"
     transaction.insert(
         "jobs",
-        "key, submitted, uri, revision, published_at, lane, refetch, due_at",
+        "key, submitted, uri, revision, published_at, heard_at, lane, refetch, due_at",
         rows.values(),
         f"""ON CONFLICT (key) DO UPDATE SET {_REOPEN},
             refetch = true,
+            renewal = false,
+            attempts = CASE WHEN {_FINISHED} OR jobs.renewal THEN 0 ELSE jobs.attempts END,
             lane = CASE WHEN {_FINISHED} OR jobs.lane > excluded.lane THEN excluded.lane ELSE jobs.lane END,
             due_at = COALESCE(jobs.due_at, excluded.due_at),
             revision = CASE WHEN {_FINISHED} OR jobs.revision IS NULL OR jobs.revision < excluded.revision
                 THEN excluded.revision ELSE jobs.revision END,
-            published_at = CASE WHEN {_FINISHED} OR jobs.published_at IS NULL
-                OR jobs.published_at < excluded.published_at
+            heard_at = CASE WHEN {_FINISHED} THEN excluded.heard_at ELSE COALESCE(excluded.heard_at, jobs.heard_at) END,
+            published_at = CASE WHEN jobs.published_at IS NULL OR jobs.published_at < excluded.published_at
                 THEN excluded.published_at ELSE jobs.published_at END
-        WHERE {resumed} AND (jobs.lane <> {Lane.HELD} OR {is_news})""",
+        WHERE {resumed} AND (jobs.lane <> {Lane.HELD} OR excluded.lane = {Lane.FRESH})""",
     )
     return list(rows)
 
@@ -83,9 +84,11 @@ def requeue(transaction: Transaction, uris: Collection[str], lane: Lane, refetch
         reopened = transaction.rows(
             f"""UPDATE jobs SET {_REOPEN},
                 refetch = :refetch OR (refetch AND NOT {_FINISHED}),
+                renewal = NOT :refetch AND CASE WHEN {_FINISHED} THEN state <> 'not_found' ELSE renewal END,
+                attempts = CASE WHEN {_FINISHED} AND (:refetch OR state = 'not_found') THEN 0 ELSE attempts END,
                 lane = CASE WHEN {_FINISHED} THEN :lane ELSE lane END,
                 due_at = COALESCE(due_at, :now),
-                published_at = CASE WHEN {_FINISHED} THEN NULL ELSE published_at END
+                heard_at = CASE WHEN {_FINISHED} THEN NULL ELSE heard_at END
             WHERE uri IN :uris AND kind = 'entity' AND (state <> 'failed' OR :refetch OR EXISTS (
                 SELECT 1 FROM entities WHERE entities.uri = jobs.uri))
             RETURNING key, uri""",
@@ -96,8 +99,10 @@ def requeue(transaction: Transaction, uris: Collection[str], lane: Lane, refetch
         )
         jobless = set(batch) - {uri for _, uri in reopened}
         pruned = transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=jobless)
-        rows = [(job_key(uri), uri, uri, int(lane), refetch, transaction.now) for uri in pruned]
-        transaction.insert("jobs", "key, submitted, uri, lane, refetch, due_at", rows, "ON CONFLICT DO NOTHING")
+        rows = [(job_key(uri), uri, uri, int(lane), refetch, not refetch, transaction.now) for uri in pruned]
+        transaction.insert(
+            "jobs", "key, submitted, uri, lane, refetch, renewal, due_at", rows, "ON CONFLICT DO NOTHING"
+        )
         keys += [key for key, _ in reopened] + [row[0] for row in rows]
     return keys
 
@@ -124,8 +129,8 @@ def retry(
     conditions += ["host = :host OR substr(host, 1, length(:prefix)) = :prefix"] if host else []
     conditions += ["cause = :cause"] if cause else []
     return transaction.column(
-        f"""UPDATE jobs SET state = 'queued', lane = {Lane.NORMAL}, refetch = true, attempts = 0, crashes = 0,
-            due_at = :now, finished_at = NULL, published_at = NULL, revision = NULL
+        f"""UPDATE jobs SET state = 'queued', lane = {Lane.NORMAL}, refetch = true, renewal = false,
+            attempts = 0, crashes = 0, due_at = :now, finished_at = NULL, heard_at = NULL, revision = NULL
         WHERE ({") AND (".join(conditions)}) RETURNING key""",
         states=["failed", "waiting"] + ["not_found"] * (not_found or bool(uris) or cause == "not_found"),
         uris=uris,
@@ -194,3 +199,24 @@ def count_states(transaction: Transaction, keys: Collection[int]) -> Counter[str
         keys=keys,
     )
     return Counter(dict(rows))
+
+
+def count_open(transaction: Transaction) -> tuple[int, int]:
+    """How many of all jobs are unfinished, and how many of those are held. Reads only small indexes."""
+    unfinished, held = transaction.rows(
+        f"""SELECT (SELECT count(*) FROM jobs WHERE state = 'queued')
+            + (SELECT count(*) FROM jobs WHERE state = 'running') + (SELECT count(*) FROM jobs WHERE state = 'waiting'),
+            (SELECT count(*) FROM jobs WHERE state = 'queued' AND lane = {Lane.HELD})"""
+    )[0]
+    return unfinished, held
+
+
+def active_since(transaction: Transaction, moment: float) -> list[int]:
+    return transaction.column("SELECT key FROM jobs WHERE finished_at IS NULL OR finished_at >= :at", at=moment)
+
+
+def last_published(transaction: Transaction, uris: Collection[str]) -> dict[str, float | None]:
+    """For those of `uris` that have a job or results, the time of the latest event about them."""
+    with_results = transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=uris)
+    with_jobs = transaction.rows("SELECT uri, max(published_at) FROM jobs WHERE uri IN :uris GROUP BY uri", uris=uris)
+    return dict.fromkeys(with_results) | dict(with_jobs)

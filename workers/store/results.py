@@ -98,3 +98,12 @@ def stale(transaction: Transaction, seconds: float, limit: int) -> list[str]:
         before=transaction.now - seconds,
         limit=limit,
     )
+
+
+def cards_showing(transaction: Transaction, keys: Collection[int]) -> list[str]:
+    """The entities whose summaries mention any of these."""
+    return transaction.column(
+        """SELECT uri FROM entities WHERE id IN (
+            SELECT entity_id FROM summaries WHERE value_key IS NOT NULL AND value_key IN :keys)""",
+        keys=keys,
+    )

@@ -61,6 +61,18 @@ def describe(transaction: Transaction, source_id: int, triples: int, predicates:
     )
 
 
+def extend(transaction: Transaction, source_id: int, triples: int, predicates: Collection[str]) -> None:
+    count, listed = transaction.rows("SELECT triples, predicates FROM sources WHERE id = :id", id=source_id)[0]
+    describe(transaction, source_id, count + triples, {*orjson.loads(listed), *predicates})
+
+
+def ensure(transaction: Transaction, kind: str, location: str) -> int:
+    if found := find(transaction, location):
+        return found.id
+    publish(transaction, source_id := begin(transaction, kind, location))
+    return source_id
+
+
 def hide(transaction: Transaction, source_id: int) -> None:
     transaction.execute("UPDATE sources SET visible = false WHERE id = :id", id=source_id)
 

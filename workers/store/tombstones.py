@@ -37,12 +37,3 @@ def remove(transaction: Transaction, keys: Collection[int]) -> list[str]:
 
 def since(transaction: Transaction, epoch: int) -> list[int]:
     return transaction.column("SELECT key FROM tombstones WHERE epoch > :epoch", epoch=epoch)
-
-
-def cards_showing(transaction: Transaction, keys: Collection[int]) -> list[str]:
-    """The entities whose summaries mention any of these."""
-    return transaction.column(
-        """SELECT uri FROM entities WHERE id IN (
-            SELECT entity_id FROM summaries WHERE value_key IS NOT NULL AND value_key IN :keys)""",
-        keys=keys,
-    )

@@ -4,7 +4,7 @@ A file is read a stretch at a time, and each stretch gives one *part* for each n
 source gives one *description* for each entity, and a brief for each *neighbour*.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from api_client.entities import Fetched
 from api_client.iris import plain_spelling
@@ -18,18 +18,13 @@ _VISIBLE = f"EXISTS (SELECT 1 FROM sources s WHERE s.id = source_id AND visible 
 PartRow = tuple[int, int | None, int, str, bytes | None, bytes | None]
 
 
-def to_parts(source_id: int, outgoing: Mapping[str, Links], incoming: Mapping[str, Links]) -> list[PartRow]:
-    return [
-        (
-            key_of(iri),
-            key_of(plain_spelling(iri)) if "%" in iri else None,
-            source_id,
-            iri,
-            pack(tidy(outgoing[iri])) if iri in outgoing else None,
-            pack(tidy(incoming[iri])) if iri in incoming else None,
-        )
-        for iri in {**outgoing, **incoming}
-    ]
+def to_part(source_id: int, iri: str, outgoing: Links | None, incoming: Links | None) -> PartRow:
+    plain_key = key_of(plain_spelling(iri)) if "%" in iri else None
+    return key_of(iri), plain_key, source_id, iri, pack(outgoing and tidy(outgoing)), pack(incoming and tidy(incoming))
+
+
+def to_parts(source_id: int, outgoing: Mapping[str, Links], incoming: Mapping[str, Links]) -> Iterator[PartRow]:
+    return (to_part(source_id, iri, outgoing.get(iri), incoming.get(iri)) for iri in {**outgoing, **incoming})
 
 
 def add_parts(transaction: Transaction, parts: Sequence[PartRow]) -> None:
@@ -50,6 +45,25 @@ def parts_of_sources(transaction: Transaction, keys: Collection[int], source_ids
         "SELECT iri, source_id, outgoing, incoming FROM file_parts WHERE key IN :keys AND source_id + 0 IN :ids",
         keys=keys,
         ids=source_ids,
+    )
+
+
+def numbered_parts(transaction: Transaction, keys: Collection[int]) -> list[Row]:
+    """As `parts`, after the id of each."""
+    return transaction.rows(
+        f"SELECT id, iri, source_id, outgoing, incoming FROM file_parts WHERE key IN :keys AND {_VISIBLE}", keys=keys
+    )
+
+
+def drop_parts(transaction: Transaction, ids: Collection[int]) -> None:
+    transaction.execute("DELETE FROM file_parts WHERE id IN :ids", ids=ids)
+
+
+def subjects_of_file(transaction: Transaction, location: str) -> list[str]:
+    return transaction.column(
+        """SELECT iri FROM file_parts WHERE outgoing IS NOT NULL
+            AND source_id IN (SELECT id FROM sources WHERE visible AND location = :location)""",
+        location=location,
     )
 
 

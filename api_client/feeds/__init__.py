@@ -1,0 +1,1 @@
+"""Protocols that announce new and changed entities."""

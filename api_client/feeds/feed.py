@@ -1,0 +1,40 @@
+"""The one interface of all feeds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple, Protocol
+
+
+class Change(NamedTuple):
+    iri: str
+    kind: Literal["created", "edited", "deleted", "published"] = "published"
+    """`published` where a feed does not tell new entities from edited ones."""
+    at: float | None = None
+    """When it happened by the publisher's clock, which puts events that arrive out of order right."""
+    revision: int | None = None
+
+
+class Update(NamedTuple):
+    changes: Sequence[Change] = ()
+    marks: Mapping[str, str | None] = {}
+    """What to remember in order to go on from here. It is saved with the jobs; None forgets a mark."""
+    problems: Sequence[str] = ()
+
+
+class Feed(Protocol):
+    pause: float | None
+    """Seconds between the end of one `read` and the next; None if there is no next."""
+
+    def read(self, marks: Mapping[str, str]) -> Iterator[Update]:
+        """What has happened since `marks`, for one connection or one poll. May raise FetchError."""
+
+
+def seconds_of(moment: object) -> float | None:
+    """Seconds since 1970, from a number or ISO 8601 text."""
+    if isinstance(moment, int | float):
+        return float(moment)
+    try:
+        parsed = datetime.fromisoformat(str(moment))
+    except ValueError:
+        return None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()

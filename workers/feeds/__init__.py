@@ -1,0 +1,1 @@
+"""Following feeds: which there are, and how what they announce becomes jobs."""

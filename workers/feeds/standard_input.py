@@ -1,0 +1,30 @@
+"""A feed of lines: each is a URI, or a JSON object with one."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import orjson
+
+from api_client.feeds.feed import Update
+from api_client.feeds.sse import by_field
+from workers.inputs.text import read_lines
+from workers.inputs.uri_lists import USUAL_NAMES, uri_in_json
+from workers.inputs.uris import to_submission
+
+
+class StandardInput:
+    pause: float | None = None
+
+    def __init__(self, field: str | None) -> None:
+        self._field = field
+
+    def read(self, marks: Mapping[str, str]) -> Iterator[Update]:
+        interpret = by_field("uri")
+        for number, line in enumerate(map(str.strip, read_lines(Path("-"))), 1):
+            if not line or line[0] == "#" or (number == 1 and line.lower() in USUAL_NAMES):
+                continue
+            try:
+                uri = to_submission(uri_in_json(line, self._field) if line[0] in '{"' else line).submitted
+                yield Update(interpret("message", orjson.loads(line) | {"uri": uri} if line[0] == "{" else uri))
+            except ValueError as error:
+                yield Update(problems=[f"line {number}: {error}"])
