@@ -124,18 +124,18 @@ class SparqlSource:
             return self._endpoint.select_pages(variables, pattern, cut.rows, MAX_TRIPLES)
 
     def _outgoing(self, part: Sequence[str], condition: str = "") -> dict[str, Links]:
-        pattern = f"VALUES ?s {{ {iri_list(part)} }} ?s ?p ?o {condition}"
+        pattern = f"{_each('?s', part)} ?s ?p ?o {condition}"
         return _by_subject(self._whole("?s ?p ?o", pattern, len(part) > 1))
 
     def _incoming(self, part: Sequence[str]) -> dict[str, tuple[Links, bool]]:
         counting = (
-            f"SELECT ?o ?p WHERE {{ VALUES ?o {{ {iri_list(part)} }} ?s ?p ?o }} "
+            f"SELECT ?o ?p WHERE {{ {_each('?o', part)} ?s ?p ?o }} "
             f"GROUP BY ?o ?p HAVING (COUNT(DISTINCT ?s) > {self._cap})"
         )
         crowded = _by_object(self._whole("?o ?p", counting, len(part) > 1))
         found = {hub: (self._hub_incoming(hub, list(links)), True) for hub, links in crowded.items()}
         if ordinary := [iri for iri in part if iri not in crowded]:
-            pattern = f"VALUES ?o {{ {iri_list(ordinary)} }} ?s ?p ?o"
+            pattern = f"{_each('?o', ordinary)} ?s ?p ?o"
             rows = self._whole("?s ?p ?o", pattern, len(part) > 1)
             found.update({iri: (links, False) for iri, links in _by_object(rows).items()})
         return found
@@ -160,6 +160,11 @@ class SparqlSource:
             return _links_to_one(self._endpoint.select(query))
         except FetchError:
             return None
+
+
+def _each(variable: str, members: Sequence[str]) -> str:
+    """Virtuoso answers ten times sooner when the VALUES stand in a subquery."""
+    return f"{{ SELECT {variable} WHERE {{ VALUES {variable} {{ {iri_list(members)} }} }} }}"
 
 
 def _by_subject(rows: list[Row]) -> dict[str, Links]:

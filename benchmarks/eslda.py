@@ -1,19 +1,30 @@
 """ES-LDA: speed beside tomotopy, and how well CVB0, Gibbs and streaming agree."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import tomotopy
 
-from benchmarks.common import arguments, dbpedia_files, print_table, timed
+from benchmarks.common import arguments, print_table, timed
 from benchmarks.graphs import MemoryGraph, triples_in
 from models.arrays import Floats
-from models.eslda.documents import Documents, to_documents
+from models.eslda.documents import Documents, concatenate, to_documents
 from models.eslda.fold_in import fold_in
-from models.eslda.model import BETA, SHARE, Model, learn
+from models.eslda.model import BETA, SHARE, Model, learn, update
 
 NOTHING = np.zeros(0, SHARE)
 HELD_OUT = 2000
+CHAINS = 2
+COMPARISONS = (
+    "entities with ten or more modelled predicates",
+    "CVB0 and the Gibbs mean, each with its own fit",
+    "two Gibbs chains",
+    "CVB0 and the Gibbs mean, on one fit",
+    "batch and ten parts",
+    "batch and ten parts, as learned past 500,000 entities",
+    "CVB0 and a random ranking",
+)
 
 
 def word_lists(documents: Documents) -> list[list[str]]:
@@ -42,17 +53,14 @@ def speed(graph: MemoryGraph, entities: list[str]) -> None:
     peer.train(10, workers=1)
     with timed() as peer_sweeps:
         peer.train(10, workers=1)
-    folds = []
-    for together in (False, True):
-        held_out = [peer.make_doc(words) for words in word_lists(unseen)]
-        with timed() as spent:
-            peer.infer(held_out, workers=1, together=together)
-        folds.append(spent.cpu)
+    held_out = [peer.make_doc(words) for words in word_lists(unseen)]
+    with timed() as peer_folding:
+        peer.infer(held_out, workers=1, together=True)  # its faster way by far
 
     print(f"K = R = {len(model.topics)}, {training.weights.sum():,} words, tomotopy with {tomotopy.isa}\n")
     pairs = {
         "Gibbs sweep": ((long.cpu - short.cpu) / 200, peer_sweeps.cpu / 10),
-        f"fold-in of {HELD_OUT:,} entities": (folding.cpu / 20, min(folds)),
+        f"fold-in of {HELD_OUT:,} entities": (folding.cpu / 20, peer_folding.cpu),
     }
     print_table(
         ["CPU for", "kgbrief", "tomotopy", "ratio"],
@@ -70,35 +78,44 @@ def top_five(documents: Documents, theta: Floats) -> list[set[int]]:
     return tops
 
 
-def agreement(graph: MemoryGraph, entities: list[str]) -> None:
-    documents = to_documents(graph.facts(entities), "repeat")
-    batch = top_five(documents, fold_in(learn(Model(), documents, NOTHING)[0], documents).theta)
-    streamed = Model()
-    for part in range(10):
-        streamed, _ = learn(streamed, to_documents(graph.facts(entities[part::10]), "repeat"), NOTHING)
-    rivals = {
-        "the Gibbs mean": fold_in(learn(Model(), documents, NOTHING, "gibbs")[0], documents, "gibbs").theta,
-        "CVB0 streamed in ten parts": fold_in(streamed, documents).theta,
-        "a random ranking": np.random.default_rng(0).random(len(documents.words)),
-    }
-    print(f"{len(batch):,} entities have ten or more modelled predicates\n")
-    print_table(
-        ["CVB0 in one batch, against", "shared of the top 5"],
-        (
-            [name, f"{np.mean([len(a & b) for a, b in zip(batch, top_five(documents, theta), strict=True)]):.2f}"]
-            for name, theta in rivals.items()
-        ),
-    )
+def agreement(graph: MemoryGraph, entities: list[str]) -> list[str]:
+    parts = [to_documents(graph.facts(entities[part::10]), "repeat") for part in range(10)]
+    corpus = concatenate(parts)
+    batch = learn(Model(), corpus, NOTHING)[0]
+    streamed, shares, on_top = Model(), {}, Model()
+    for part in parts:
+        streamed, shares = update(streamed, shares, part, "cvb0")
+        on_top, _ = learn(on_top, part, NOTHING)
+    chains = [
+        fold_in(learn(Model(), replace(corpus, keys=corpus.keys + seed), NOTHING, "gibbs")[0], corpus, "gibbs").theta
+        for seed in range(CHAINS)
+    ]
+    theta = fold_in(batch, corpus).theta
+    pairs = [
+        (theta, sum(chains)),
+        (chains[0], chains[1]),
+        (theta, fold_in(batch, corpus, "gibbs").theta),
+        (theta, fold_in(streamed, corpus).theta),
+        (theta, fold_in(on_top, corpus).theta),
+        (theta, np.random.default_rng(0).random(len(theta))),
+    ]
+    shared = (zip(top_five(corpus, first), top_five(corpus, second), strict=True) for first, second in pairs)
+    return [f"{len(top_five(corpus, theta)):,}", *(f"{np.mean([len(a & b) for a, b in each]):.2f}" for each in shared)]
 
 
 def main() -> None:
     options = arguments(__doc__, parts="speed,agreement")
-    graph = MemoryGraph(triples_in(dbpedia_files(options.data)))
-    entities = graph.entities()
-    random.Random(0).shuffle(entities)
-    for part in (speed, agreement):
-        if part.__name__ in options.parts:
-            part(graph, entities)
+    columns = []
+    for name in ("dbpedia", "wikidata"):
+        graph = MemoryGraph(triples_in(sorted((options.data / name).glob("*.nt.gz"))))
+        entities = graph.entities()
+        random.Random(0).shuffle(entities)
+        if name == "dbpedia" and "speed" in options.parts:
+            speed(graph, entities)
+        if "agreement" in options.parts:
+            columns.append(agreement(graph, entities))
+    if columns:
+        print_table(["shared of the top 5", "dbpedia", "wikidata"], zip(COMPARISONS, *columns, strict=True))
 
 
 if __name__ == "__main__":

@@ -43,5 +43,8 @@ class MemoryGraph:
                 self._nodes[iri] = self.reading.node(iri, tidy(self.outgoing.get(iri, {})))
         return self._nodes
 
-    def facts(self, iris: Iterable[str]) -> Facts:
-        return tabulate([self.describe(iri) for iri in iris], self.reading, self.nodes)
+    def facts(self, iris: Iterable[str], with_incoming: bool = True) -> Facts:
+        described = (
+            self.describe(iri) if with_incoming else Description(iri, tidy(self.outgoing[iri]), {}) for iri in iris
+        )
+        return tabulate(list(described), self.reading, self.nodes)

@@ -12,7 +12,7 @@ from benchmarks.stock import stock_task
 from tests.support import servers
 from workers.context import connect
 from workers.inputs.uris import to_submission
-from workers.operations import loading, running, submitting
+from workers.operations import loading, reshaping, running
 from workers.runtime import tune_process
 from workers.settings import load_settings
 
@@ -22,7 +22,7 @@ STOCK_SAMPLE = 500
 def cpu_of_run(endpoint: str, db: str, uris: list[str], **recipe: str) -> float:
     """Seconds for each entity: submitting, fetching, fitting, inference and storing, all in this process."""
     with connect(load_settings(db=db, **recipe)) as context:
-        submitting.adopt_settings(context)
+        reshaping.adopt_settings(context)
         loading.load(context, [endpoint])
         with timed() as spent:
             tally = running.run(context, map(to_submission, uris), concurrency=1)
@@ -70,7 +70,7 @@ def main() -> None:
     logging.getLogger("rdflib").setLevel(logging.CRITICAL)
     uris = entities_with_abstracts(options.data)
     uris = random.Random(0).sample(uris, min(options.entities, len(uris)))
-    recipes = [{"summarizer": "es-lda", "typer": "none"}]
+    recipes = [{"summarizer": "es-lda", "typer": "none"}, {}]
     with servers.oxigraph(dbpedia_files(options.data)) as endpoint, servers.postgres() as postgres:
         print(f"{len(uris):,} entities that have an abstract, in random order\n")
         print_table(

@@ -39,9 +39,45 @@ def owners_of(starts: Ints) -> Ints:
     return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
+def spans(firsts: Ints, sizes: Ints) -> Ints:
+    """The positions in these spans, one span after another."""
+    starts = starts_of(sizes)
+    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], sizes)
+
+
 def positions_in(keys: Ints, wanted: Ints) -> Ints:
     """The position of each wanted key among sorted `keys`, or -1."""
     if not len(keys):
         return np.full(len(wanted), -1)
     positions = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     return np.where(keys[positions] == wanted, positions, -1)
+
+
+def look_up(keys: Ints, values: Floats, wanted: Ints) -> Floats:
+    """The value for each wanted key among sorted `keys`, or 0."""
+    return np.append(values, values.dtype.type(0))[positions_in(keys, wanted)]
+
+
+def combine(first: Ints, second: Ints, salt: int) -> Ints:
+    """One key for each pair of keys."""
+    mixed: Ints = (second.astype(np.int64) + (salt << 40)) * -7046029254386353131
+    return first * 6364136223846793005 + (mixed ^ (mixed >> 29))
+
+
+def ranks_within(groups: Ints, *orders: Any) -> Ints:
+    """Each item's place, from 0, in its group when sorted by `orders`. `groups` must be sorted."""
+    ranks = np.empty(len(groups), np.int64)
+    places = np.arange(len(groups))
+    firsts = np.maximum.accumulate(np.where(np.diff(groups, prepend=-1) != 0, places, 0))
+    ranks[np.lexsort((*orders[::-1], groups))] = places - firsts
+    return ranks
+
+
+@kernel
+def next_random(state: int) -> tuple[int, float]:
+    """SplitMix64: the next state, and a number in [0, 1)."""
+    bits = np.uint64(state) + np.uint64(0x9E3779B97F4A7C15)
+    following = np.int64(bits)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(following), float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53

@@ -19,7 +19,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     k: int = Field(5, ge=1, le=1000)
-    summarizer: Literal["es-lda", "none"] = "es-lda"
+    summarizer: Literal["ranked", "es-lda", "none"] = "ranked"
     typer: Literal["none"] = "none"
     augment: Literal["repeat", "categories", "none"] = "repeat"
     inference: Literal["cvb0", "gibbs"] = "cvb0"
@@ -27,9 +27,17 @@ class Recipe(BaseModel):
     vocabulary: dict[Role, list[str]] = {}
 
 
-class StoredRecipe(Recipe):
-    """Counting up is how `recompute` outdates every result, and `--refit` every model."""
+class Preference(BaseModel):
+    action: Literal["pin", "exclude"]
+    predicate: str
+    of_class: str | None = None
 
+
+class StoredRecipe(Recipe):
+    preferences: list[Preference] = []
+    trained: dict[str, int] = {}
+    """For each step that the user has trained, a checksum of its weights."""
+    # Counting up is how `recompute` outdates every result, and `--refit` every model.
     recomputes: int = 0
     refits: int = 0
 

@@ -200,9 +200,15 @@ def create_models() -> None:
         required("data", sa.LargeBinary),
     )
     op.create_table(
+        "trained",
+        sa.Column("step", sa.Text, primary_key=True),
+        required("examples", sa.Integer),
+        required("weights", sa.LargeBinary),
+    )
+    op.create_table(
         "shares",
-        sa.Column("key", sa.BigInteger, primary_key=True),
         sa.Column("version_id", sa.BigInteger, primary_key=True),
+        sa.Column("key", sa.BigInteger, primary_key=True),
         # Null says that the entity has left the model.
         sa.Column("data", sa.LargeBinary),
     )

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from models.arrays import Ints, starts_of
+from models.arrays import Ints, spans, starts_of
 from models.graph.facts import Facts
 from models.graph.reading import Relation
 from models.graph.terms import key_of
@@ -22,7 +22,7 @@ class Documents:
     keys: Ints
     starts: Ints
     topics: list[str]
-    """Sorted names of the predicates that `observed` refers to."""
+    """The names of the predicates that `observed` refers to."""
     words: Ints
     observed: Ints
     weights: Ints
@@ -34,7 +34,7 @@ class Documents:
 
 def is_modelled(relation: Relation) -> bool:
     """Types and categories are left out like the paper's schema predicates: they would swamp the rest."""
-    return relation.role is Role.FACT and not relation.incoming
+    return relation.role in (Role.FACT, Role.HIGHLIGHT) and not relation.incoming
 
 
 def to_documents(facts: Facts, augmentation: Augmentation) -> Documents:
@@ -69,16 +69,21 @@ def _with_categories(facts: Facts, values: Ints) -> Ints:
 
 
 def concatenate(parts: Sequence[Documents]) -> Documents:
+    """All the documents in the order of their keys, so that a fit does not depend on how they arrived."""
     topics = sorted({name for part in parts for name in part.topics})
     numbers = {name: number for number, name in enumerate(topics)}
     observed = [np.array([numbers[name] for name in part.topics], np.int32)[part.observed] for part in parts]
+    keys = np.concatenate([part.keys for part in parts])
+    sizes = np.concatenate([np.diff(part.starts) for part in parts])
+    order = np.argsort(keys)
+    tokens = spans(starts_of(sizes)[order], sizes[order])
     return Documents(
-        np.concatenate([part.keys for part in parts]),
-        starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
+        keys[order],
+        starts_of(sizes[order]),
         topics,
-        np.concatenate([part.words for part in parts]),
-        np.concatenate(observed),
-        np.concatenate([part.weights for part in parts]),
-        np.concatenate([part.priors for part in parts]),
-        np.concatenate([part.rows for part in parts]),
+        np.concatenate([part.words for part in parts])[tokens],
+        np.concatenate(observed)[tokens],
+        np.concatenate([part.weights for part in parts])[tokens],
+        np.concatenate([part.priors for part in parts])[tokens],
+        np.full(len(tokens), -1),
     )

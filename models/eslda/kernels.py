@@ -18,7 +18,10 @@ They return the expected count in each slot. With `alone`, each document is fold
 
 import numpy as np
 
-from models.arrays import Floats, Ints, kernel
+from models.arrays import Floats, Ints, kernel, next_random
+
+_at = np.uint32
+"""An index that Numba need not check for being negative."""
 
 
 @kernel
@@ -74,7 +77,7 @@ def cvb0(
                 own = shares[slot_starts[token] : slot_starts[token + 1]]
                 topics = pair_topics[first_pair[token] : first_pair[token] + len(own)]
                 for slot in range(len(own)):
-                    in_document[np.uint32(topics[slot])] += weights[token] * own[slot]
+                    in_document[_at(topics[slot])] += weights[token] * own[slot]
             for _ in range(sweeps if alone else 1):
                 for token in range(first, last):
                     own = shares[slot_starts[token] : slot_starts[token + 1]]
@@ -84,12 +87,12 @@ def cvb0(
                     mass = pair_mass[first_pair[token] : first_pair[token] + len(own)]
                     total = 0.0
                     for slot in range(len(own)):
-                        topic, share = np.uint32(topics[slot]), own[slot]
+                        topic, share = _at(topics[slot]), own[slot]
                         odds[slot] = (in_document[topic] - share) * (mass[slot] - share) / (topic_mass[topic] - share)
                         total += odds[slot]
                     scale = 1.0 / total
                     for slot in range(len(own)):
-                        topic, share = np.uint32(topics[slot]), np.float32(odds[slot] * scale)
+                        topic, share = _at(topics[slot]), np.float32(odds[slot] * scale)
                         change = weights[token] * (np.float64(share) - own[slot])
                         own[slot] = share
                         in_document[topic] += change
@@ -99,16 +102,6 @@ def cvb0(
         for slot in range(slot_starts[token], slot_starts[token + 1]):
             shares[slot] *= weights[token]
     return shares
-
-
-@kernel
-def _uniform(states: Ints, document: int) -> float:
-    """The next number in [0, 1) of a document's own SplitMix64 stream."""
-    states[document] += -7046029254386353131
-    bits = np.uint64(states[document])
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
 
 
 @kernel
@@ -124,81 +117,110 @@ def gibbs(
     alpha: float,
     sweeps: int,
     alone: bool,
-    states: Ints,
+    seeds: Ints,
 ) -> Floats:
     """The paper's collapsed Gibbs sampler, averaged over the last four fifths of its sweeps.
 
-    `states` has a random state for each document.
+    `seeds` has one for each document. The repeats of a token mostly sit in one slot and stay there,
+    so one random number decides for all of them whether any moves.
     """
     burn_in = sweeps // 5
+    states = seeds.copy()
     visits = np.zeros(slot_starts[-1], np.float32)
+    word_starts = np.cumsum(weights) - weights
     assigned = np.repeat(observed, weights)
+    # The predicate that all repeats of a token have, or -1 while they differ; and since when.
+    shared_slot, shared_topic = observed.copy(), pair_topics[first_pair + observed]
+    since = np.full(len(weights), burn_in, np.int32)
     untouched = topic_mass.copy()
     in_document = np.full(len(topic_mass), alpha)
     odds = np.empty(len(topic_mass))
     if not alone:
         _add_observed(0, len(weights), first_pair, weights, observed, pair_topics, pair_mass, topic_mass)
     for outer in range(1 if alone else sweeps):
-        end = 0
         for document in range(len(starts) - 1):
-            first, last = starts[document], starts[document + 1]
+            first, last = _at(starts[document]), _at(starts[document + 1])
             if alone:
                 topic_mass[:] = untouched
-                _add_observed(first, last, first_pair, weights, observed, pair_topics, pair_mass, topic_mass)
-            begin = end
+                _add_observed(
+                    starts[document],
+                    starts[document + 1],
+                    first_pair,
+                    weights,
+                    observed,
+                    pair_topics,
+                    pair_mass,
+                    topic_mass,
+                )
+            if slot_starts[last] - slot_starts[first] == last - first:
+                continue
             for token in range(first, last):
-                for word in range(end, end + weights[token]):
-                    in_document[np.uint32(pair_topics[first_pair[token] + assigned[word]])] += 1.0
-                end += weights[token]
-            for inner in range(sweeps if alone else 1):
-                counted = outer + inner >= burn_in
-                at = begin
+                if shared_topic[token] >= 0:
+                    in_document[_at(shared_topic[token])] += weights[token]
+                else:
+                    for word in range(word_starts[token], word_starts[token] + weights[token]):
+                        in_document[_at(pair_topics[_at(first_pair[token] + assigned[_at(word)])])] += 1.0
+            state = states[document]
+            for sweep in range(outer, sweeps if alone else outer + 1):
                 for token in range(first, last):
-                    own = visits[slot_starts[token] : slot_starts[token + 1]]
-                    choices = assigned[at : at + weights[token]]
-                    at += weights[token]
-                    if len(own) == 1:
-                        own[0] = weights[token] * (sweeps - burn_in)
+                    base, size, repeats = first_pair[token], slot_starts[token + 1] - slot_starts[token], weights[token]
+                    if size == 1:
                         continue
-                    topics = pair_topics[first_pair[token] : first_pair[token] + len(own)]
-                    mass = pair_mass[first_pair[token] : first_pair[token] + len(own)]
                     total = 0.0
-                    for slot in range(len(own)):
-                        topic = np.uint32(topics[slot])
-                        odds[slot] = in_document[topic] * mass[slot] / topic_mass[topic]
-                        total += odds[slot]
-                    # Repeats of a token differ in two odds at most, and most stay where they are.
-                    for word in range(len(choices)):
-                        old = np.uint32(choices[word])
-                        topic = np.uint32(topics[old])
-                        stay = (in_document[topic] - 1.0) * (mass[old] - 1.0) / (topic_mass[topic] - 1.0)
-                        draw = _uniform(states, document) * (total - odds[old] + stay) - stay
-                        if draw >= 0.0:
-                            total -= odds[old]
-                            odds[old] = 0.0
-                            new = 0
-                            while new < len(own) - 1 and draw >= odds[new]:
-                                draw -= odds[new]
-                                new += 1
-                            odds[old] = stay
-                            in_document[topic] -= 1.0
-                            mass[old] -= 1.0
-                            topic_mass[topic] -= 1.0
-                            topic = np.uint32(topics[new])
-                            in_document[topic] += 1.0
-                            mass[new] += 1.0
-                            topic_mass[topic] += 1.0
-                            total += stay - odds[new]
-                            odds[new] = in_document[topic] * mass[new] / topic_mass[topic]
-                            total += odds[new]
-                            choices[word] = new
-                        if counted:
-                            own[np.uint32(choices[word])] += 1.0
-            at = begin
-            for token in range(first, last):
-                for word in range(at, at + weights[token]):
-                    in_document[np.uint32(pair_topics[first_pair[token] + assigned[word]])] = alpha
-                at += weights[token]
+                    for slot in range(size):
+                        topic = _at(pair_topics[_at(base + slot)])
+                        odds[_at(slot)] = in_document[topic] * pair_mass[_at(base + slot)] / topic_mass[topic]
+                        total += odds[_at(slot)]
+                    state, chance = next_random(state)
+                    begin, resume = word_starts[token], 0
+                    if shared_topic[token] >= 0:
+                        old, topic = shared_slot[token], _at(shared_topic[token])
+                        stay = (in_document[topic] - 1) * (pair_mass[_at(base + old)] - 1) / (topic_mass[topic] - 1)
+                        stays = all_stay = stay / (total - odds[_at(old)] + stay)
+                        while resume < repeats and chance < all_stay:
+                            resume += 1
+                            all_stay *= stays
+                        if resume == repeats:
+                            continue
+                        # What is left of the random number picks where the first to move goes.
+                        chance = chance * stays / all_stay
+                        visits[slot_starts[token] + old] += repeats * max(sweep - since[token], 0)
+                    for word in range(begin + resume, begin + repeats):
+                        old = assigned[_at(word)]
+                        topic = _at(pair_topics[_at(base + old)])
+                        stay = (in_document[topic] - 1) * (pair_mass[_at(base + old)] - 1) / (topic_mass[topic] - 1)
+                        draw = chance * (total - odds[_at(old)] + stay) - stay
+                        state, chance = next_random(state)
+                        if draw < 0:
+                            continue
+                        total -= odds[_at(old)]
+                        odds[_at(old)], new = 0.0, 0
+                        while new < size - 1 and draw >= odds[_at(new)]:
+                            draw -= odds[_at(new)]
+                            new += 1
+                        odds[_at(old)] = stay
+                        total += stay - odds[_at(new)]
+                        for slot, step in ((int(old), -1.0), (new, 1.0)):
+                            topic = _at(pair_topics[_at(base + slot)])
+                            in_document[topic] += step
+                            pair_mass[_at(base + slot)] += step
+                            topic_mass[topic] += step
+                        odds[_at(new)] = in_document[topic] * pair_mass[_at(base + new)] / topic_mass[topic]
+                        total += odds[_at(new)]
+                        assigned[_at(word)] = new
+                    old, agree = assigned[_at(begin)], True
+                    for word in range(begin + 1, begin + repeats):
+                        agree &= assigned[_at(word)] == old
+                    shared_slot[token], shared_topic[token] = old, pair_topics[_at(base + old)] if agree else -1
+                    since[token] = max(sweep, burn_in)
+                    if not agree and sweep >= burn_in:
+                        for word in range(begin, begin + repeats):
+                            visits[_at(slot_starts[token] + assigned[_at(word)])] += 1
+            states[document] = state
+            in_document[:] = alpha
+    for token in range(len(weights)):
+        if shared_topic[token] >= 0:
+            visits[slot_starts[token] + shared_slot[token]] += weights[token] * (sweeps - since[token])
     visits /= sweeps - burn_in
     return visits
 

@@ -4,6 +4,7 @@ Memory grows with the distinct pairs of predicate and object, not with the docum
 """
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -13,17 +14,17 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints, empty_field, owners_of, positions_in, starts_of
 from models.eslda import kernels
-from models.eslda.documents import Documents
+from models.eslda.documents import Documents, concatenate
 
 Inference = Literal["cvb0", "gibbs"]
 BETA = 0.01
-LEARNING_SWEEPS = {"cvb0": 50, "gibbs": 1000}
+LEARNING_SWEEPS = {"cvb0": 30, "gibbs": 1000}
 FOLD_IN_SWEEPS = {"cvb0": 10, "gibbs": 500}
 # Counts are multiples of this, so sums are exact and a share can be taken out without a trace.
 _GRAIN = 1 / 64
 
-SHARE = np.dtype([("word", "<i8"), ("topic", "<i4"), ("count", "<f4"), ("support", "<i1")])
-"""A row of what one document added to the model."""
+SHARE = np.dtype([("word", "<i8"), ("topic", "<i4"), ("count", "<f4"), ("weight", "<i4"), ("prior", "<i4")])
+"""A row of what one document added to the model. A token's own pair has its weight and prior; others have 0."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Model:
 def infer(inference: Inference, sweeps: int, alone: bool, keys: Ints, *arrays: Any) -> Floats:
     """Run either kernel. A document's random numbers depend on its key alone."""
     if inference == "gibbs":
-        return kernels.gibbs(*arrays, sweeps, alone, keys.copy())  # type: ignore[call-arg]
+        return kernels.gibbs(*arrays, sweeps, alone, keys)  # type: ignore[call-arg]
     return kernels.cvb0(*arrays, sweeps, alone)  # type: ignore[call-arg]
 
 
@@ -136,11 +137,26 @@ def learn(
     pairs = live[first_pair[tokens] + slots - slot_starts[tokens]]
     rows = np.empty(len(slots), SHARE)
     rows["word"], rows["topic"] = documents.words[tokens], base.pair_topics[pairs]
-    rows["count"], rows["support"] = np.round(expected[slots] / _GRAIN) * _GRAIN, is_observed[slots]
+    rows["count"] = np.round(expected[slots] / _GRAIN) * _GRAIN
+    rows["weight"], rows["prior"] = (
+        each[tokens] * is_observed[slots] for each in (documents.weights, documents.priors)
+    )
     counts = base.counts + np.bincount(pairs, rows["count"], len(base.counts))
     learned = Model(topics, base.words, base.priors, base.word_starts, base.pair_topics, counts, base.support)
     bounds, data = (np.searchsorted(tokens, documents.starts) * SHARE.itemsize).tolist(), rows.tobytes()
     return learned, [data[start:end] for start, end in itertools.pairwise(bounds)]
+
+
+def documents_of(model: Model, shares: Mapping[int, bytes]) -> Documents:
+    """The documents that these shares of `model` were made from."""
+    rows = np.frombuffer(b"".join(shares.values()), SHARE)
+    tokens = np.flatnonzero(rows["weight"])
+    ends = starts_of(np.fromiter(map(len, shares.values()), np.int64)) // SHARE.itemsize
+    used, observed = np.unique(rows["topic"][tokens], return_inverse=True)
+    words, weights, priors = (rows[name][tokens] for name in ("word", "weight", "prior"))
+    topics = [model.topics[number] for number in used]
+    keys, starts = np.fromiter(shares, np.int64), np.searchsorted(tokens, ends)
+    return Documents(keys, starts, topics, words, observed, weights, priors, np.full(len(tokens), -1))
 
 
 def _with_pairs(
@@ -154,7 +170,7 @@ def _with_pairs(
     all_topics = np.concatenate([model.pair_topics, retired["topic"], observed_topics])
     codes, pairs = np.unique(numbers * width + all_topics, return_inverse=True)
     counts = np.bincount(pairs, np.concatenate([model.counts, -retired["count"], np.zeros(added)]))
-    support = np.bincount(pairs, np.concatenate([model.support, -retired["support"], np.ones(added)]))
+    support = np.bincount(pairs, np.concatenate([model.support, -np.sign(retired["weight"]), np.ones(added)]))
     kept = (support > 0) | (counts > 0)
     kept_numbers, sizes = np.unique(codes[kept] // width, return_counts=True)
     words = words[kept_numbers]
@@ -171,3 +187,15 @@ def _with_pairs(
         counts[kept].astype(np.float64),
         support[kept].astype(np.int32),
     )
+
+
+def update(
+    model: Model, kept: Mapping[int, bytes], documents: Documents, inference: Inference
+) -> tuple[Model, dict[int, bytes]]:
+    """Infer anew over `documents` and those behind the `kept` shares, which gives exactly the batch fit.
+
+    `learn` on top of `model` is cheaper, but leaves old documents in the mode that they first fell into.
+    """
+    corpus = concatenate([documents_of(model, kept), documents])
+    learned, shares = learn(Model(), corpus, np.zeros(0, SHARE), inference)
+    return learned, dict(zip(corpus.keys.tolist(), shares, strict=True))

@@ -94,9 +94,17 @@ class Facts:
         digests: list[int] = np.diff(running[self.starts]).tolist()
         return digests
 
-    def triple(self, iri: str, relation: Relation, term: str) -> str:
-        subject, value = (term, iri) if relation.incoming else (iri, term)
-        return to_ntriples(subject, relation.predicate, value)
+    @cached_property
+    def own_nodes(self) -> list[Node]:
+        """Each entity as a node."""
+        return [self.reading.node(each.iri, each.outgoing) for each in self.descriptions]
+
+    def triple(self, row: int) -> str:
+        relation, ends = (
+            self.relations[self.relation[row]],
+            (self.descriptions[self.entity[row]].iri, self.terms[self.value[row]]),
+        )
+        return to_ntriples(ends[relation.incoming], relation.predicate, ends[not relation.incoming])
 
 
 def tabulate(descriptions: Sequence[Description], reading: Reading, find_nodes: NodeFinder) -> Facts:

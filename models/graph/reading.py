@@ -9,6 +9,8 @@ from models.graph.terms import is_iri, key_of, local_name
 from models.graph.vocabulary import Role, Vocabulary, is_noise
 from models.graph.wording import best_label, incoming_label, name_from_iri, readable_literal, words_from_iri
 
+_PLAIN_NAMES = {"altLabel": "also called", "prefLabel": "name"}
+
 
 class Relation(NamedTuple):
     """A predicate, seen from its subject or from its object."""
@@ -77,10 +79,9 @@ class Reading:
     def value_label(self, term: str, node: Node) -> str:
         return readable_literal(term, self.language) if term[0] == '"' else node.label or name_from_iri(term)
 
-    @staticmethod
-    def relation_label(relation: Relation, holder: Node) -> str:
-        label = holder.label or words_from_iri(relation.predicate)
-        return incoming_label(label) if relation.incoming else label
+    def relation_label(self, relation: Relation, holder: Node) -> str:
+        label = holder.label or _PLAIN_NAMES.get(relation.name) or words_from_iri(relation.predicate)
+        return incoming_label(label, self.language) if relation.incoming else label
 
 
 def depth(iri: str, nodes: Mapping[str, Node]) -> int:

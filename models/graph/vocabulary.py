@@ -38,6 +38,8 @@ class Role(StrEnum):
     REDIRECT = "redirect"
     POPULARITY = "popularity"
     BOOKKEEPING = "bookkeeping"
+    HIGHLIGHT = "highlight"
+    """A fact that says what something is known as or for."""
     FACT = "fact"
 
 
@@ -52,6 +54,8 @@ _BUILT_IN = {
     Role.CATEGORY: "dct:subject dc:subject skos:subject schema:category",
     Role.REDIRECT: "dbo:wikiPageRedirects",
     Role.POPULARITY: "dbo:wikiPageInLinkCount wikibase:sitelinks dbo:populationTotal wdt:P1082",
+    Role.HIGHLIGHT: "wdt:P106 wdt:P800 dbo:occupation dbo:profession dbo:knownFor dbo:notableWork "
+    "schema:jobTitle schema:hasOccupation",
     Role.BOOKKEEPING: "owl:sameAs schema:sameAs skos:exactMatch rdfs:isDefinedBy rdfs:seeAlso "
     "prov:wasDerivedFrom foaf:isPrimaryTopicOf foaf:primaryTopic schema:mainEntityOfPage schema:version "
     "schema:dateModified dct:modified void:inDataset rdf:subject rdf:predicate rdf:object "
@@ -59,7 +63,7 @@ _BUILT_IN = {
 }
 _BOOKKEEPING = re.compile(
     r"dbpedia\.org/(ontology|property)/wikiPage|^http://wikiba\.se/|wikidata\.org/prop/(?!direct/)"
-    r"|[/#](externalLink|internalLink|wikiLink|sameAs)$"
+    r"|[/#](externalLink|internalLink|wikiLink|relatedPage|sameAs)$"
 )
 _NOT_ENTITY_CLASSES = (
     "rdfs:Class rdfs:Datatype rdf:Property rdf:Statement owl:Class owl:Ontology owl:ObjectProperty "

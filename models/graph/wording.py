@@ -13,6 +13,16 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=\d)|[_-]+")
 _DATE = re.compile(r"([+-]?)(\d{3,})(?:-(\d\d)(?:-(\d\d))?)?(?:T(\d\d:\d\d)[\d:.]*)?(Z|[+-]\d\d:\d\d)?")
 _WEB_PAGE = re.compile(r"\?|\.(?:s?html?|php|aspx?|jsp|pdf)$|^https?://[^/]+/?$", re.IGNORECASE)
+_INCOMING = (
+    (r"(?:is )?(.+) of", r"has \1"),
+    (r"has (.+)", r"\1 of"),
+    (r"(\w+ed) by", r"\1"),
+    (r"(\w+[^e]ed|made)", r"\1 by"),
+    (
+        r"(.*\b(?:in|on|at|to|for|from|with|by|after|as|about|into|starring|crosses|follows|depicts|knows|owns))",
+        r"← \1",
+    ),
+)
 _XSD = PREFIXES["xsd"]
 _DATE_TYPES = {_XSD + name for name in ("date", "dateTime", "gYear", "gYearMonth")}
 _MEASURE_TYPES = {_XSD + name for name in ("double", "float", "decimal")}
@@ -84,9 +94,14 @@ def words_from_iri(predicate: str) -> str:
     return " ".join(word if word.isupper() else word.lower() for word in words) or predicate
 
 
-def incoming_label(label: str) -> str:
-    """A predicate read from its object's side: "author" becomes "author of"."""
-    return f"is {label} of"
+def incoming_label(label: str, language: str) -> str:
+    """A predicate read from its object's side: "author" becomes "author of", and "part of" "has part"."""
+    if language.partition("-")[0] != "en" or not label.isascii():
+        return f"← {label}"
+    for pattern, wording in _INCOMING:
+        if found := re.fullmatch(pattern, label):
+            return found.expand(wording)
+    return f"{label} of"
 
 
 def readable_literal(term: str, language: str) -> str:

@@ -1,20 +1,24 @@
 """From an order of facts to the k that make a summary."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from models.arrays import Floats, Ints
 from models.graph.facts import Facts
+from models.graph.frequencies import Frequencies
+from models.summaries.values import Kind, Values
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What ES-LDA says about each row of a fact table."""
+    """What summarizers go by, besides the facts. θ and φ are ES-LDA's, for each row."""
 
     theta: Floats
     phi: Floats
+    frequencies: Frequencies
+    values: Values
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,13 @@ class Ranking:
     order: Ints
     """The rows of the fact table, entity by entity, best first."""
     scores: Floats
+
+
+class Wishes(NamedTuple):
+    """A user's say in one entity's summary."""
+
+    pinned: Collection[str] = ()
+    excluded: Collection[str] = ()
 
 
 class Line(NamedTuple):
@@ -36,20 +47,63 @@ class Line(NamedTuple):
     score: float
 
 
-def select(facts: Facts, ranking: Ranking, k: int) -> Iterator[list[Line]]:
-    """Each entity's best `k` facts, leaving out any that would read the same as an earlier one."""
-    relations, values = facts.relation[ranking.order].tolist(), facts.value[ranking.order].tolist()
-    scores = ranking.scores[ranking.order].tolist()
-    starts, labels, value_label = facts.starts.tolist(), facts.relation_labels, facts.reading.value_label
-    for start, end in itertools.pairwise(starts):
-        lines: dict[tuple[str, str], Line] = {}
-        for row in range(start, end):
-            relation, term, node = (facts.relations[relations[row]], facts.terms[values[row]], facts.nodes[values[row]])
-            wording = labels[relations[row]], node.label or value_label(term, node)
-            if wording[1] and wording not in lines:
-                lines[wording] = Line(
-                    relation.predicate, relation.incoming, term, node.key or None, *wording, scores[row]
-                )
-                if len(lines) == k:
+def choose(
+    facts: Facts, values: Values, ranking: Ranking, k: int, wishes: Sequence[Wishes] = ()
+) -> Iterator[list[int]]:
+    """The rows of each entity's summary: its best facts, none of which says what an earlier one did."""
+    order, relations, terms = ranking.order.tolist(), facts.relation.tolist(), facts.value.tolist()
+    twins, kinds = values.twins.tolist(), values.kinds.tolist()
+
+    def repeats(row: int, earlier: int) -> bool:
+        """For two facts with twin values."""
+        first, second = terms[earlier], terms[row]
+        if kinds[first] == kinds[second] == Kind.DATE and values.texts[first][:10] != values.texts[second][:10]:
+            return False
+        one, other = facts.relations[relations[earlier]], facts.relations[relations[row]]
+        if one.incoming != other.incoming or not (facts.nodes[first].key and facts.nodes[second].key):
+            return bool(kinds[first] != Kind.NUMBER) or one.name == other.name
+        # Born and died in one place are two facts; "city" and "location city" are one.
+        names = sorted((facts.relation_labels[relations[each]].lower() for each in (row, earlier)), key=len)
+        return one.name == other.name or names[0] in names[1]
+
+    for entity, (start, end) in enumerate(pairwise(facts.starts.tolist())):
+        candidates = order[start:end]
+        if wishes and any(wishes[entity]):
+            candidates = _as_wished(facts, candidates, wishes[entity])
+        chosen: list[int] = []
+        said: dict[int, list[int]] = {}
+        for row in candidates:
+            earlier = said.setdefault(twins[terms[row]], [])
+            if values.texts[terms[row]].strip() and not (earlier and any(repeats(row, each) for each in earlier)):
+                earlier.append(row)
+                chosen.append(row)
+                if len(chosen) == k:
                     break
-        yield list(lines.values())
+        yield chosen
+
+
+def _as_wished(facts: Facts, rows: list[int], wishes: Wishes) -> list[int]:
+    """The best own fact of each pinned predicate comes first."""
+    pinned: dict[str, int] = {}
+    rest = []
+    for row in rows:
+        predicate, incoming, *_ = facts.relations[facts.relation[row]]
+        if predicate in wishes.pinned and not incoming and predicate not in pinned:
+            pinned[predicate] = row
+        elif predicate not in wishes.excluded:
+            rest.append(row)
+    return [*pinned.values(), *rest]
+
+
+def to_lines(facts: Facts, ranking: Ranking, summaries: Iterator[list[int]]) -> list[list[Line]]:
+    relations, terms, scores = facts.relation.tolist(), facts.value.tolist(), ranking.scores.tolist()
+    labels, value_label = facts.relation_labels, facts.reading.value_label
+
+    def line(row: int) -> Line:
+        relation, term, node = facts.relations[relations[row]], facts.terms[terms[row]], facts.nodes[terms[row]]
+        shown = node.label or value_label(term, node)
+        return Line(
+            relation.predicate, relation.incoming, term, node.key or None, labels[relations[row]], shown, scores[row]
+        )
+
+    return [list(map(line, rows)) for rows in summaries]

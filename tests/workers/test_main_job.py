@@ -41,7 +41,9 @@ def test_results_depend_on_neither_order_nor_batches_nor_processes(kgbrief, serv
     assert all_summaries("first.db") == all_summaries("second.db")
 
 
-def test_a_refit_after_streaming_equals_one_run(kgbrief, any_db, serve):
+@pytest.mark.parametrize(("part_size", "refit"), [(1000, []), (25, ["--refit"])])
+def test_streaming_ends_where_one_run_does(kgbrief, any_db, serve, monkeypatch, part_size, refit):
+    monkeypatch.setattr("workers.pipeline.learning.PART_SIZE", part_size)
     endpoint = serve(Sparql(PREFIXES + library(60))).url
     kgbrief("run", *books(60), "--source", endpoint, "--db", "once.db")
     for part in range(3):
@@ -49,7 +51,8 @@ def test_a_refit_after_streaming_equals_one_run(kgbrief, any_db, serve):
     kgbrief("run", *books(60))
     assert kgbrief("status", "--format", "json").json["model"] == {"version": 3, "entities": 60, "changes_to_learn": 0}
     assert sql(any_db, "SELECT count(DISTINCT version_id) FROM model_chunks") == [(2,)]
-    kgbrief("recompute", "--refit")
+    assert sql(any_db, "SELECT count(*) FROM shares") == [(60,)]
+    kgbrief("recompute", *refit)
     assert all_summaries(any_db) == all_summaries("once.db")
 
 
@@ -139,7 +142,9 @@ def test_exports(kgbrief, any_db):
     assert "\x1b" not in kgbrief("show", EX + "a").out + kgbrief("export", "summaries", "--format", "table").out
 
 
-def test_forget(kgbrief, any_db):
+@pytest.mark.parametrize("part_size", [1000, 1])
+def test_forget(kgbrief, any_db, monkeypatch, part_size):
+    monkeypatch.setattr("workers.pipeline.learning.PART_SIZE", part_size)
     kgbrief("run", "--source", write("g.ttl", ":a :knows :b ; :p 1 . :b :p 2 ."))
     kgbrief("forget", EX + "b")
     kgbrief("run")

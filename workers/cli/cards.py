@@ -22,14 +22,18 @@ def print_card(card: Record) -> None:
     types = [each["type_label"] for each in card["types"]]
     print(printable(card["label"] + (f" ({', '.join(dict.fromkeys(types[:2]))})" if types else "")))
     print(f"  <{printable(card['uri'])}>")
-    print_table(((each["predicate_label"], _shortened(each["value_label"])) for each in card["summary"]), "  ")
+    # The heading has the name already.
+    facts = [each for each in card["summary"] if each["value_label"] != card["label"] or each["value"][0] != '"']
+    print_table(((each["predicate_label"], _shortened(each["value_label"])) for each in facts), "  ")
 
 
 def _shortened(text: str) -> str:
     return text if len(text) <= MAX_VALUE_WIDTH else textwrap.wrap(text, MAX_VALUE_WIDTH - 2)[0] + " …"
 
 
-def print_explanation(predicates: list[Record]) -> None:
+def print_explanation(card: Record) -> None:
+    print("\nWhy each fact was chosen: its score, and what moved it most")
+    print_table(((each["predicate_label"], f"{each['score']:.2f}", each["why"]) for each in card["summary"]), "  ")
     print("\nES-LDA: each predicate's probability for this entity, and its most probable objects")
     rows: list[tuple[Any, ...]] = [
         (
@@ -37,7 +41,7 @@ def print_explanation(predicates: list[Record]) -> None:
             f"{each['probability']:.3f}",
             ", ".join(f"{top['label']} {top['probability']:.3f}" for top in each["top_objects"]),
         )
-        for each in predicates
+        for each in card["predicates"]
     ]
     print_table(rows or [("none: the model covers only links to other resources",)], "  ")
 

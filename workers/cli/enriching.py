@@ -144,10 +144,10 @@ def recompute(
     kgbrief recompute -k 10 --language de
     """
     from workers.cli.cards import report
-    from workers.operations import running, submitting
+    from workers.operations import reshaping, running
 
     context = call.open()
-    submitting.adopt_settings(context)
-    submitting.recompute(context, uris or (), refit)
+    reshaping.adopt_settings(context)
+    reshaping.recompute(context, uris or (), refit)
     if not no_wait:
         report(call, context, running.finish(context, concurrency=concurrency), form, with_cards=False)

@@ -73,7 +73,7 @@ class Call:
     def open_pipeline(self, create: bool = True) -> "Context":
         """Open the database, and bring it in line with the sources and settings that were named."""
         from workers.operations.loading import load, locate
-        from workers.operations.submitting import adopt_settings
+        from workers.operations.reshaping import adopt_settings
 
         locations = [location for name in self.settings.source for location in locate(name)]
         context = self.open(create)

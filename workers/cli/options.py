@@ -42,7 +42,7 @@ SOURCES: Group = {
 }
 RECIPE: Group = {
     "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
-    "summarizer": _text("M", "es-lda (default) or none."),
+    "summarizer": _text("M", "ranked (default), es-lda or none."),
     "typer": _text("M", "none: report asserted types only."),
     "augment": _text("M", "ES-LDA's augmentation: repeat (default), categories or none."),
     "inference": _text("M", "ES-LDA's inference: cvb0 (default) or gibbs."),

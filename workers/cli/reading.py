@@ -38,11 +38,11 @@ def show(
     if explain:
         from workers.operations import explaining
 
-        card["predicates"] = explaining.explain(context, card["uri"])
+        card = explaining.explain(context, card)
     if form is Format.TABLE:
         cards.print_card(card)
         if explain:
-            cards.print_explanation(card["predicates"])
+            cards.print_explanation(card)
     elif form is Format.CSV and not explain:
         output.print_records(
             card["summary"], ("uri", "rank", "predicate_label", "value_label", "triple", "score"), form

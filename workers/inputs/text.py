@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from workers.context import Context
 from workers.errors import InputError
 
 MAX_LINE_LENGTH = 16 << 20
@@ -40,3 +41,9 @@ def check_encoding(text: str) -> None:
         text.encode()
     except UnicodeEncodeError:
         raise ValueError("this is not UTF-8; save the file as UTF-8") from None
+
+
+def refuse(context: Context, message: str) -> None:
+    if context.settings.strict:
+        raise InputError(f"{message} (stopped there because of --strict)")
+    context.listener.refuse(message)

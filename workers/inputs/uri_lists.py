@@ -6,14 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
-
-import orjson
 
 from models.graph.vocabulary import PREFIXES
 from workers.context import Context
 from workers.errors import InputError
-from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_lines
+from workers.inputs.records import parse_json
+from workers.inputs.text import MAX_LINE_LENGTH, name_of, read_lines, refuse
 from workers.inputs.uris import to_submission
 from workers.store.jobs import Submission
 
@@ -49,9 +47,7 @@ def accept(context: Context, place: str, entries: Iterable[Entry]) -> Iterator[S
                 raise text
             yield to_submission(text)
         except ValueError as error:
-            if context.settings.strict:
-                raise InputError(f"{place} {number}: {error} (stopped there because of --strict)") from error
-            context.listener.refuse(f"{place} {number}: {error}")
+            refuse(context, f"{place} {number}: {error}")
 
 
 def _json_entries(lines: Iterable[str], column: str | None) -> Iterator[Entry]:
@@ -64,11 +60,7 @@ def _json_entries(lines: Iterable[str], column: str | None) -> Iterator[Entry]:
 
 
 def uri_in_json(line: str, column: str | None) -> str:
-    check_encoding(line)
-    try:
-        record: Any = orjson.loads(line)
-    except orjson.JSONDecodeError as error:
-        raise ValueError(f"not one JSON value on one line: {error.msg}") from error
+    record = parse_json(line)
     if isinstance(record, str):
         return record
     if not isinstance(record, dict):

@@ -4,42 +4,70 @@ from contextlib import closing
 
 import numpy as np
 
+from models.arrays import Floats
+from models.graph.facts import Facts
 from models.graph.terms import key_of
+from models.summaries import ranked
+from models.summaries.selection import Evidence
 from workers.context import Context
 from workers.errors import KgbriefError
 from workers.pipeline.desk import Desk
+from workers.pipeline.inference import Enricher
 from workers.store import triples
 from workers.store.reports import Record
 
 TOP_PREDICATES = 10
 TOP_OBJECTS = 5
+TOP_REASONS = 3
 
 
-def explain(context: Context, uri: str) -> list[Record]:
-    """The entity's most probable predicates, each with its top objects: the paper's Tables 4 and 5."""
+def explain(context: Context, card: Record) -> Record:
+    """`card` with a `why` for each fact, and with ES-LDA's `predicates`."""
+    uri = card["uri"]
     with closing(Desk(context)) as desk:
         enricher = desk.enricher()
         stored = desk.graph.describe([key_of(uri)]).get(uri)
         if enricher is None or stored is None:
             raise KgbriefError(f"{uri} is waiting to be recomputed; try again after `kgbrief recompute`")
         facts = enricher.tabulate([stored])
-        theta = enricher.evidence(facts).theta
-        predicates: dict[str, Record] = {}
-        for row in np.argsort(-theta, kind="stable")[: np.count_nonzero(theta)]:
-            relation = facts.relations[facts.relation[row]]
-            if relation.name not in predicates and len(predicates) < TOP_PREDICATES:
-                words = enricher.learned.eslda.top_words(relation.name, 2 * TOP_OBJECTS)
-                iris = context.database.read(triples.iris_of, [key for key, _ in words])
-                nodes = desk.graph.nodes(iris.values())
-                objects = [
-                    {"uri": iri, "label": desk.graph.reading.value_label(iri, nodes[iri]), "probability": phi}
-                    for key, phi in words
-                    if (iri := iris.get(key)) and not nodes[iri].hidden
-                ]
-                predicates[relation.name] = {
-                    "predicate": relation.predicate,
-                    "label": facts.relation_labels[facts.relation[row]],
-                    "probability": float(theta[row]),
-                    "top_objects": objects[:TOP_OBJECTS],
-                }
+        evidence = enricher.evidence(facts)
+        rows = {facts.triple(row): row for row in range(len(facts.value))}
+        summary = [
+            line | {"why": _why(enricher, facts, evidence, rows.get(line["triple"]))} for line in card["summary"]
+        ]
+        return card | {"summary": summary, "predicates": _predicates(context, enricher, facts, evidence.theta)}
+
+
+def _why(enricher: Enricher, facts: Facts, evidence: Evidence, row: int | None) -> str:
+    if row is None:
+        return "it was in the description when the summary was made"
+    if any(facts.relations[facts.relation[row]].predicate in wishes.pinned for wishes in enricher.wishes(facts)):
+        return "pinned with `kgbrief prefer`"
+    if enricher.recipe.summarizer == "es-lda":
+        theta, phi = evidence.theta[row], evidence.phi[row]
+        return f"θ {theta:.3f}, φ {phi:.3f}" if theta else "fills a place that modelled predicates left"
+    weightiest = list(ranked.explain(facts, evidence, enricher.blend, row).items())[:TOP_REASONS]
+    return ", ".join(f"{amount:+.2f} {group}" for group, amount in weightiest)
+
+
+def _predicates(context: Context, enricher: Enricher, facts: Facts, theta: Floats) -> list[Record]:
+    """The entity's most probable predicates, each with its top objects: the paper's Tables 4 and 5."""
+    predicates: dict[str, Record] = {}
+    for row in np.argsort(-theta, kind="stable")[: np.count_nonzero(theta)]:
+        relation = facts.relations[facts.relation[row]]
+        if relation.name not in predicates and len(predicates) < TOP_PREDICATES:
+            words = enricher.learned.eslda.top_words(relation.name, 2 * TOP_OBJECTS)
+            iris = context.database.read(triples.iris_of, [key for key, _ in words])
+            nodes = enricher.graph.nodes(iris.values())
+            objects = [
+                {"uri": iri, "label": enricher.graph.reading.value_label(iri, nodes[iri]), "probability": phi}
+                for key, phi in words
+                if (iri := iris.get(key)) and not nodes[iri].hidden
+            ]
+            predicates[relation.name] = {
+                "predicate": relation.predicate,
+                "label": facts.relation_labels[facts.relation[row]],
+                "probability": float(theta[row]),
+                "top_objects": objects[:TOP_OBJECTS],
+            }
     return list(predicates.values())

@@ -1,6 +1,7 @@
 """How the queue stands, and what is known of one entity."""
 
 from workers.context import Context
+from workers.recipe import Recipe
 from workers.store import feeds, hosts, leases, reports, sources, state, versions
 from workers.store.reports import Record
 from workers.store.transaction import Transaction
@@ -23,7 +24,7 @@ def _status(transaction: Transaction) -> Record:
             "entities": version.entities if version else 0,
             "changes_to_learn": versions.count_changes(transaction),
         },
-        "settings": recipe.model_dump(mode="json", exclude={"recomputes", "refits", "vocabulary"}),
+        "settings": recipe.model_dump(mode="json", include=Recipe.model_fields.keys() - {"vocabulary"}),
         "sources": [
             {"kind": each.kind, "location": each.location, "triples": each.triples if each.kind == "file" else None}
             for each in sources.of_graph(transaction)

@@ -1,4 +1,4 @@
-"""Queueing work: new URIs, every entity of the files, retries, and recomputation."""
+"""Queueing work: new URIs, every entity of the files, and retries."""
 
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -6,33 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.operations.forgetting import revive
-from workers.recipe import StoredRecipe
 from workers.sources.graph import Graph
-from workers.store import hosts, jobs, reports, results, state, triples
+from workers.store import hosts, jobs, state
 from workers.store.jobs import Lane, Submission
 from workers.store.transaction import Transaction, in_batches
 
 BATCH_SIZE = 10_000
-
-
-def adopt_settings(context: Context) -> None:
-    """Store the recipe settings that were named. A new value recomputes from the stored descriptions."""
-    if named := context.settings.named_recipe():
-        changed = context.database.write(_change_recipe, named)
-        has_results = context.database.read(jobs.any_submitted)
-        if changed and has_results:
-            context.listener.note(f"recomputing stored results, since {', '.join(changed)} changed")
-
-
-def _change_recipe(transaction: Transaction, changes: dict[str, object]) -> list[str]:
-    old = state.read(transaction, "FOR UPDATE").recipe()
-    changed = [name for name, value in changes.items() if getattr(old, name) != value]
-    if changed:
-        state.set_recipe(transaction, StoredRecipe.model_validate(old.model_dump() | changes))
-        if "vocabulary" in changed:
-            triples.expire_neighbours(transaction)
-        jobs.requeue_all(transaction, Lane.NORMAL)
-    return changed
 
 
 def submit(
@@ -77,18 +56,3 @@ def retry(
         )
 
     return context.database.write(requeue)
-
-
-def recompute(context: Context, uris: Collection[str] = (), refit: bool = False) -> None:
-    """Queue stored entities for new results without a fetch; with `refit`, from a model fitted anew."""
-
-    def queue(transaction: Transaction) -> None:
-        recipe = state.read(transaction, "FOR UPDATE").recipe()
-        if refit or not uris:
-            _change_recipe(transaction, {"recomputes": recipe.recomputes + 1, "refits": recipe.refits + refit})
-        else:
-            resolved = [reports.find_entity(transaction, uri) for uri in uris]
-            results.outdate(transaction, resolved)
-            jobs.requeue(transaction, resolved, Lane.NORMAL)
-
-    context.database.write(queue)

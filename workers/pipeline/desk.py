@@ -2,13 +2,14 @@
 
 from api_client.addresses import AddressGuard
 from api_client.entities import RemoteSource
+from models.summaries import ranked
 from workers.context import Context
 from workers.pipeline.inference import Enricher
 from workers.pipeline.learned import Learned
 from workers.sources.gate import HostGate
 from workers.sources.graph import Graph
 from workers.sources.remote import allow_named, open_source, open_web
-from workers.store import feeds, leases, state, versions
+from workers.store import feeds, leases, state, trained, versions
 from workers.store.sources import LINKED_DATA, Source
 from workers.store.transaction import Transaction
 
@@ -44,6 +45,11 @@ class Desk:
     def _open_graph(self) -> None:
         self.recipe = self.state.recipe()
         self.graph = Graph(self.context.database, self.recipe.reading(), self.context.settings.neighbour_seconds)
+        taught = self.context.database.read(trained.read) if self.recipe.trained else {}
+        self._blend: ranked.Blend = [(1.0, ranked.shipped())]
+        if "summarizer" in taught:
+            examples, weights = taught["summarizer"]
+            self._blend = ranked.blend_with(ranked.Ranker.from_bytes(weights), examples)
         allow_named(self._web.guard, self.context.database.read(feeds.names))
         self._clients = {
             source: self._clients.get(source) or open_source(self._web, source) for source in self.graph.remotes
@@ -60,7 +66,7 @@ class Desk:
             if not chunks:
                 return None
             self._loaded = version.id, Learned.from_chunks(chunks)
-        return Enricher(self.graph, self.recipe, version, self._loaded[1])
+        return Enricher(self.graph, self.recipe, version, self._loaded[1], self._blend)
 
 
 def _look(transaction: Transaction) -> tuple[state.State, versions.Version | None]:

@@ -10,15 +10,19 @@ from models.eslda.documents import to_documents
 from models.eslda.fold_in import fold_in
 from models.graph.facts import Facts, tabulate
 from models.graph.reading import depth
-from models.summaries import es_lda
-from models.summaries.selection import Evidence, Line, Ranking, select
+from models.summaries import es_lda, ranked
+from models.summaries.selection import Evidence, Line, Ranking, Wishes, choose, to_lines
+from models.summaries.values import describe_values
 from workers.pipeline.learned import Learned
 from workers.recipe import StoredRecipe
 from workers.sources.graph import Graph, Stored
 from workers.store.results import EntityRow, Result
 from workers.store.versions import Version
 
-SUMMARIZERS: dict[str, Callable[[Facts, Evidence], Ranking]] = {"es-lda": es_lda.rank}
+SUMMARIZERS: dict[str, Callable[[Facts, Evidence, ranked.Blend], Ranking]] = {
+    "ranked": ranked.rank,
+    "es-lda": lambda facts, evidence, _: es_lda.rank(facts, evidence),
+}
 PROVISIONAL_BELOW = 10_000
 TypeRow = tuple[str, str, float, str]
 
@@ -29,6 +33,7 @@ class Enricher:
     recipe: StoredRecipe
     version: Version
     learned: Learned
+    blend: ranked.Blend
 
     def enrich(self, entities: Sequence[Stored], earlier: Mapping[int, tuple[int | None, int | None]]) -> list[Result]:
         """Results for those of `entities` whose earlier digest and corpus size show that they need new ones."""
@@ -45,7 +50,7 @@ class Enricher:
             facts = self.tabulate(changed)
         reading, version = self.graph.reading, self.version
         provisional = version.entities if version.entities < PROVISIONAL_BELOW else None
-        nodes = [reading.node(each.description.iri, each.description.outgoing) for each in changed]
+        nodes = facts.own_nodes
         types = self._asserted_types({node.types for node in nodes})
         results = []
         for each, node, summary in zip(changed, nodes, self._summaries(facts), strict=True):
@@ -71,7 +76,7 @@ class Enricher:
 
     def evidence(self, facts: Facts) -> Evidence:
         folded = fold_in(self.learned.eslda, to_documents(facts, self.recipe.augment), self.recipe.inference)
-        return Evidence(*folded.on_rows(len(facts.value)))
+        return Evidence(*folded.on_rows(len(facts.value)), self.learned.frequencies, describe_values(facts))
 
     def _is_current(self, digest: int, earlier: tuple[int | None, int | None] | None) -> bool:
         if earlier is None or earlier[0] != digest:
@@ -81,8 +86,23 @@ class Enricher:
     def _summaries(self, facts: Facts) -> list[list[Line]]:
         if self.recipe.summarizer == "none":
             return [[] for _ in facts.descriptions]
-        ranking = SUMMARIZERS[self.recipe.summarizer](facts, self.evidence(facts))
-        return list(select(facts, ranking, self.recipe.k))
+        evidence = self.evidence(facts)
+        ranking = SUMMARIZERS[self.recipe.summarizer](facts, evidence, self.blend)
+        return to_lines(facts, ranking, choose(facts, evidence.values, ranking, self.recipe.k, self.wishes(facts)))
+
+    def wishes(self, facts: Facts) -> list[Wishes]:
+        """A preference for a class holds for its subclasses, and overrides one for all entities."""
+        if not self.recipe.preferences:
+            return []
+        wishes = {}
+        for types in {node.types for node in facts.own_nodes}:
+            classes = {None, *(iri for level in self.graph.climb(types) for iri in level)}
+            ordered = sorted(self.recipe.preferences, key=lambda each: each.of_class is not None)
+            actions = {each.predicate: each.action for each in ordered if each.of_class in classes}
+            wishes[types] = Wishes(
+                *({name for name in actions if actions[name] == action} for action in ("pin", "exclude"))
+            )
+        return [wishes[node.types] for node in facts.own_nodes]
 
     def _asserted_types(self, combinations: set[tuple[str, ...]]) -> dict[tuple[str, ...], list[TypeRow]]:
         classes = {iri for combination in combinations for iri in combination}

@@ -11,6 +11,7 @@ import orjson
 import zstandard
 
 from models.eslda.model import Model
+from models.graph.frequencies import Frequencies
 
 CHUNK_BYTES = 4 << 20
 
@@ -20,6 +21,7 @@ class Learned:
     """Each field is a dataclass of arrays and JSON values."""
 
     eslda: Model = field(default_factory=Model)
+    frequencies: Frequencies = field(default_factory=Frequencies)
 
     def to_chunks(self) -> Iterator[tuple[str, int, bytes]]:
         for part in dataclasses.fields(self):

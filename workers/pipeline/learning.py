@@ -1,13 +1,15 @@
 """Making the next model version: from nothing, or from the last one and what has changed."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from models.eslda import model as eslda
-from models.eslda.documents import concatenate, to_documents
+from models.eslda.documents import Documents, concatenate, to_documents
 from models.graph.facts import tabulate
+from models.graph.frequencies import Frequencies, count_frequencies
 from workers.context import Context
 from workers.pipeline.desk import Desk
 from workers.pipeline.learned import Learned
@@ -18,7 +20,8 @@ from workers.store.jobs import Lane
 from workers.store.transaction import Transaction, in_batches
 
 PART_SIZE = 500_000
-"""Nodes learned from at a time, which bounds memory."""
+"""Nodes learned from at a time, which bounds memory. Up to this size, each version is a whole fit."""
+FREQUENCY_SAMPLE = 5000
 FIRST_MODEL_AFTER_SECONDS = 1.0
 REFRESH_SECONDS = 3600
 
@@ -81,43 +84,55 @@ class _Learner:
         last, database = self._last, self._database
         model = Learned.from_chunks(database.read(versions.chunks, last.id)).eslda if last else eslda.Model()
         keys = sorted(set(self._changes.values())) if last else list(self._graph.all_keys())
-        for start in range(0, len(keys), PART_SIZE):
-            model = self._learn_part(model, keys[start : start + PART_SIZE], start, len(keys))
-        for chunk in Learned(model).to_chunks():
-            self._write(versions.add_chunk, self._id, *chunk)
-        self._write(self._publish)
-        self._context.listener.progress("learning", len(keys), len(keys))
-        if last:
-            for batch in in_batches(keys, 5000):
-                database.write(versions.drop_replaced_shares, batch, self._id)
+        is_whole = last is None or last.entities + len(keys) <= PART_SIZE
+        if last and is_whole:
+            kept = database.read(versions.shares, last)
+            for key in keys:
+                kept.pop(key, None)
+            model, shares = eslda.update(model, kept, self._documents(keys, 0, len(keys)), self._recipe.inference)
+            self._entities = len(shares)
+            self._add_shares(shares)
         else:
-            database.write(versions.drop_void_shares, self._id)
+            for start in range(0, len(keys), PART_SIZE):
+                part = keys[start : start + PART_SIZE]
+                model = self._replace_shares(model, part, self._documents(part, start, len(keys)))
+        for chunk in Learned(model, self._frequencies()).to_chunks():
+            self._write(versions.add_chunk, self._id, *chunk)
+        self._write(self._publish, last.base_id if last and not is_whole else self._id)
+        self._context.listener.progress("learning", len(keys), len(keys))
+        if is_whole:
+            while database.write(versions.drop_void_shares, self._id):
+                pass
+        elif last:
+            for batch in in_batches(keys, 5000):
+                database.write(versions.drop_replaced_shares, batch, last._replace(id=self._id))
 
-    def _learn_part(self, model: eslda.Model, keys: Sequence[int], done: int, total: int) -> eslda.Model:
+    def _frequencies(self) -> Frequencies:
+        """Keys are hashes, so the entities with the lowest are a fair sample that depends on no order."""
+        entities = (each for keys in in_batches(self._graph.all_keys(), 2000) for each in self._graph.entities(keys))
+        sample = [each.description for each in islice(entities, FREQUENCY_SAMPLE)]
+        return count_frequencies(tabulate(sample, self._graph.reading, self._graph.nodes))
+
+    def _documents(self, keys: Sequence[int], done: int, total: int) -> Documents:
         parts = []
-        for batch in in_batches(keys, 2000):
-            self._context.listener.progress("learning", done, total)
-            descriptions = [each.description for each in self._graph.entities(batch)]
+        for start in range(0, max(len(keys), 1), 2000):
+            self._context.listener.progress("learning", done + start, total)
+            descriptions = [each.description for each in self._graph.entities(keys[start : start + 2000])]
             facts = tabulate(descriptions, self._graph.reading, self._graph.nodes)
             parts.append(to_documents(facts, self._recipe.augment))
-            done += len(batch)
-        documents = concatenate(parts)
-        retired = self._shares(keys)
+        return concatenate(parts)
+
+    def _replace_shares(self, model: eslda.Model, keys: Sequence[int], documents: Documents) -> eslda.Model:
+        retired = self._database.read(versions.shares, self._last, keys) if self._last else {}
         rows = np.frombuffer(b"".join(retired.values()), eslda.SHARE)
         model, shares = eslda.learn(model, documents, rows, self._recipe.inference)
         self._entities += len(shares) - len(retired)
-        replaced: dict[int, bytes | None] = dict.fromkeys(retired)
-        replaced.update(zip(documents.keys.tolist(), shares, strict=True))
-        for batch_of_shares in in_batches(replaced.items(), 10_000):
-            self._write(versions.add_shares, [(key, self._id, data) for key, data in batch_of_shares])
+        self._add_shares(dict.fromkeys(retired) | dict(zip(documents.keys.tolist(), shares, strict=True)))
         return model
 
-    def _shares(self, keys: Collection[int]) -> dict[int, bytes]:
-        found: dict[int, bytes] = {}
-        if self._last:
-            for batch in in_batches(keys, 5000):
-                found |= self._database.read(versions.shares, batch, self._last)
-        return found
+    def _add_shares(self, shares: Mapping[int, bytes | None]) -> None:
+        for batch in in_batches(shares.items(), 10_000):
+            self._write(versions.add_shares, [(self._id, key, data) for key, data in batch])
 
     def _write(self, work: Callable[..., None], *arguments: Any) -> None:
         def checked(transaction: Transaction) -> None:
@@ -127,8 +142,7 @@ class _Learner:
 
         self._database.write(checked)
 
-    def _publish(self, transaction: Transaction) -> None:
-        base_id = self._last.base_id if self._last else self._id
+    def _publish(self, transaction: Transaction, base_id: int) -> None:
         versions.publish(transaction, self._id, base_id, self._entities, self._changes)
         jobs.release_held(transaction)
         jobs.requeue(transaction, results.outgrown(transaction, self._entities), Lane.BACKGROUND)

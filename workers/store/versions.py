@@ -77,31 +77,39 @@ def chunks(transaction: Transaction, version_id: int) -> dict[str, bytes]:
 
 
 def add_shares(transaction: Transaction, shares: Sequence[tuple[int, int, bytes | None]]) -> None:
-    transaction.insert("shares", "key, version_id, data", shares)
+    transaction.insert("shares", "version_id, key, data", shares)
 
 
-def shares(transaction: Transaction, keys: Collection[int], version: Version) -> dict[int, bytes]:
-    """What each of these entities contributes to `version`, if it is in it."""
-    rows = transaction.rows(
-        """SELECT key, data FROM shares WHERE key IN :keys AND version_id BETWEEN :base AND :id
-        ORDER BY key, version_id""",
-        keys=keys,
-        base=version.base_id,
-        id=version.id,
+def shares(transaction: Transaction, version: Version, keys: Collection[int] | None = None) -> dict[int, bytes]:
+    """What each entity, or each of these, contributes to `version`."""
+    latest = dict(
+        transaction.rows(
+            f"""SELECT key, data FROM shares WHERE version_id IN :ids {"" if keys is None else "AND key IN :keys"}
+            ORDER BY version_id""",
+            keys=keys,
+            ids=range(version.base_id, version.id + 1),
+        )
     )
-    latest = dict(rows)
     return {key: data for key, data in latest.items() if data is not None}
 
 
-def drop_replaced_shares(transaction: Transaction, keys: Collection[int], version_id: int) -> None:
-    transaction.execute("DELETE FROM shares WHERE key IN :keys AND version_id < :id", keys=keys, id=version_id)
+def drop_replaced_shares(transaction: Transaction, keys: Collection[int], version: Version) -> None:
     transaction.execute(
-        "DELETE FROM shares WHERE key IN :keys AND version_id = :id AND data IS NULL", keys=keys, id=version_id
+        "DELETE FROM shares WHERE version_id IN :ids AND key IN :keys AND (version_id < :id OR data IS NULL)",
+        ids=range(version.base_id, version.id + 1),
+        keys=keys,
+        id=version.id,
     )
 
 
-def drop_void_shares(transaction: Transaction, base_id: int) -> None:
-    transaction.execute("DELETE FROM shares WHERE version_id < :base", base=base_id)
+def drop_void_shares(transaction: Transaction, base_id: int) -> bool:
+    """Delete some of the shares from before a whole fit, and tell whether there may be more."""
+    deleted = transaction.execute(
+        """DELETE FROM shares WHERE (version_id, key) IN (
+            SELECT version_id, key FROM shares WHERE version_id < :base LIMIT 20000)""",
+        base=base_id,
+    )
+    return deleted.rowcount > 0
 
 
 def note_changes(transaction: Transaction, keys: Collection[int]) -> None:

@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.ensemble import GradientBoostingRegressor
+
+from models.forest import fit_forest
+from models.graph.wording import incoming_label
+from tests.support.graphs import EX, library, write
+from tests.support.product import sql, summary
+
+
+def test_the_forest_kernel_agrees_with_scikit_learn():
+    rows = np.random.default_rng(0).random((300, 8)).astype(np.float32)
+    targets = rows[:, 0] * rows[:, 1] + rows[:, 2]
+    forest = fit_forest(rows, targets, 20, 4, 0.1)
+    options = {"max_features": 0.25, "min_samples_leaf": 15, "random_state": 0}
+    reference = GradientBoostingRegressor(n_estimators=20, max_depth=4, learning_rate=0.1, **options).fit(rows, targets)
+    assert forest.predict(rows) == pytest.approx(reference.predict(rows), abs=1e-5)
+    assert forest.contributions(rows[0]).sum() + forest.values[:, 1].sum() == pytest.approx(
+        forest.predict(rows)[0], abs=1e-5
+    )
+
+
+def test_a_summary_reads_well(kgbrief, db):
+    graph = """:ada rdfs:label "Ada"@en, "Ада"@ru ; schema:name "Ada"@en ; owl:sameAs <http://other.example/ada> ;
+        :birthDate "1815-12-10"^^xsd:date ; :birthYear "1815"^^xsd:gYear ;
+        :birthPlace :q1 ; <http://other.example/birthPlace> :q1 ; :deathPlace :q1 ; :spouse :william .
+        :william :spouse :ada . :notes :author :ada . :q1 rdfs:label "London" ."""
+    kgbrief("run", EX + "ada", "--source", write("g.ttl", graph), "-k", 20)
+    facts = summary(db, EX + "ada")
+    assert sorted(value for _, value in facts) == ["10 December 1815", "Ada", "London", "London", "notes", "william"]
+    assert {("author of", "notes"), ("birth place", "London"), ("death place", "London")} <= set(facts)
+    assert kgbrief("show", EX + "ada").out.count("Ada") == 1
+
+
+@pytest.mark.parametrize(
+    ("label", "incoming"),
+    [
+        ("part of", "has part"),
+        ("has owner", "owner of"),
+        ("influenced by", "influenced"),
+        ("made", "made by"),
+        ("born in", "← born in"),
+        ("作者", "← 作者"),
+    ],
+)
+def test_incoming_facts_are_worded_as_incoming(label, incoming):
+    assert incoming_label(label, "en") == incoming
+
+
+def test_preferences_survive_recomputing(kgbrief, any_db):
+    kgbrief(
+        "run", "--source", write("g.ttl", library(10) + ":Book rdfs:subClassOf :Work . :writer0 :pages 3 ."), "-k", 9
+    )
+    kgbrief("prefer", "--exclude", EX + "pages", "--exclude", "rdf:type")
+    kgbrief("prefer", "--pin", EX + "pages", "--class", EX + "Work")
+    kgbrief("recompute", "--refit")
+    assert summary(any_db, EX + "book0")[0] == ("pages", "100")
+    assert not {"pages", "type"} & dict(summary(any_db, EX + "writer0")).keys()
+    reasons = [each["why"] for each in kgbrief("show", EX + "book0", "--explain", "--format", "json").json["summary"]]
+    assert "pinned" in reasons[0]
+    assert all(reason[0] in "+-" for reason in reasons[1:])
+    assert len(kgbrief("prefer", "--reset", "rdf:type", "--format", "json").json) == 2
+    assert "type" in dict(summary(any_db, EX + "writer0"))
+
+
+def test_training_on_a_users_examples(kgbrief, db):
+    def pages_first():
+        return sql(db, "SELECT count(*) FROM report_summaries WHERE rank = 1 AND predicate_label = 'pages'")[0][0]
+
+    line = '<{0}book{1}>  <{0}pages> "{2}"^^<http://www.w3.org/2001/XMLSchema#integer>.'
+    examples = ({"uri": f"{EX}book{n}", "summaries": [[line.format(EX, n, 100 + n)]]} for n in range(20))
+    Path("gold.jsonl").write_text("\n".join(map(json.dumps, examples)))
+    kgbrief("run", "--source", write("g.ttl", library(40)))
+    (trial,) = kgbrief("train", "summarizer", "--gold", "gold.jsonl", "--format", "json").json
+    assert (trial["current"], trial["cross_validated"], pages_first()) == (0, 1, 40)
+    kgbrief("train", "summarizer", "--reset")
+    assert pages_first() == 0
+    Path("gold.jsonl").write_text('{"uri": "urn:a", "summaries": [["<urn:a> <urn:b>"]]}')
+    assert "gold.jsonl: line 1" in kgbrief("train", "summarizer", "--gold", "gold.jsonl", status=1).err

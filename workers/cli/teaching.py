@@ -1,0 +1,80 @@
+"""Commands that correct and teach."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from workers.cli.framework import Call, command
+from workers.cli.options import FETCHING, PIPELINE, WAITING, Format, FormatOption, NoWait
+from workers.errors import UsageError
+
+
+class Step(StrEnum):
+    SUMMARIZER = "summarizer"
+
+
+def _predicates(explanation: str) -> object:
+    return Option(metavar="PREDICATE", help=f"{explanation} Repeatable.")
+
+
+@command(FETCHING, WAITING)
+def prefer(
+    call: Call,
+    pin: Annotated[list[str] | None, _predicates("Put this predicate first.")] = None,
+    exclude: Annotated[list[str] | None, _predicates("Leave this predicate out.")] = None,
+    reset: Annotated[list[str] | None, _predicates("Undo either.")] = None,
+    of_class: Annotated[
+        str | None, Option("--class", metavar="IRI", help="Only for this class and those below.")
+    ] = None,
+    no_wait: NoWait = False,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Pin or exclude a predicate in summaries, and list the preferences.
+
+    \b
+    kgbrief prefer --pin dbo:birthDate --class dbo:Person --exclude dbo:abstract
+    """
+    from workers.cli.output import print_records
+    from workers.operations import reshaping, running
+
+    context = call.open(create=bool(pin or exclude))
+    preferences = reshaping.prefer(context, pin or (), exclude or (), reset or (), of_class)
+    if (pin or exclude or reset) and not no_wait:
+        call.failed = not running.finish(context).succeeded
+    columns = ("action", "predicate", "class")
+    print_records((dict(zip(columns, vars(each).values(), strict=True)) for each in preferences), columns, form)
+
+
+@command(PIPELINE, WAITING)
+def train(
+    call: Call,
+    step: Annotated[Step, Argument(metavar="|".join(Step), show_default=False)],
+    gold: Annotated[Path | None, Option(metavar="FILE", help="Your examples, as JSON Lines.")] = None,
+    reset: Annotated[bool, Option("--reset", help="Go back to the shipped weights.")] = False,
+    no_wait: NoWait = False,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Fit a step to your own examples, and report how it scores.
+
+    Each line for the summarizer is {"uri": ..., "summaries": [["N-Triples line", ...], ...]}.
+
+    \b
+    kgbrief train summarizer --gold picks.jsonl
+    """
+    from workers.cli.output import print_records
+    from workers.operations import reshaping, running, teaching
+
+    if reset == bool(gold):
+        raise UsageError("give either --gold FILE or --reset")
+    context = call.open_pipeline()
+    if gold:
+        trial = teaching.train_summarizer(context, gold)
+        print_records([trial._asdict()], trial._fields, form)
+        if trial.cross_validated < trial.current:
+            call.terminal.note(f"this scores below the model before it; `kgbrief train {step} --reset` undoes it")
+    else:
+        context.database.write(reshaping.set_trained, step.value, None)
+    if not no_wait:
+        call.failed = not running.finish(context).succeeded

@@ -1,0 +1,33 @@
+"""JSON Lines files of records."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import orjson
+
+from workers.context import Context
+from workers.inputs.text import check_encoding, name_of, read_lines, refuse
+
+T = TypeVar("T")
+
+
+def parse_json(line: str) -> Any:
+    check_encoding(line)
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        raise ValueError(f"not one JSON value on one line: {error.msg}") from error
+
+
+def read_records(context: Context, path: Path, convert: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+    """Field names come in lower case. A line for which `convert` raises ValueError is refused."""
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            try:
+                record = parse_json(line)
+                if not isinstance(record, dict):
+                    raise ValueError("JSON Lines has one object on each line")
+                yield convert({name.strip().lower(): value for name, value in record.items()})
+            except ValueError as error:
+                refuse(context, f"{name_of(path)}: line {number}: {error}")
