@@ -1,11 +1,15 @@
 """What the benchmarks share: arguments, clocks, and how results are printed."""
 
 import argparse
+import gzip
+import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from benchmarks.graphs import triples_in
 
@@ -52,3 +56,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def require(condition: object, failure: str) -> None:
     if not condition:
         raise SystemExit(f"FAILED: {failure}")
+
+
+def records(path: Path) -> list[dict]:
+    return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+
+
+def calibration_error(right: np.ndarray, confidence: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy over ten bins of equal width."""
+    bins = np.minimum(confidence * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, right - confidence)).sum() / len(right))

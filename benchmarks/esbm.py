@@ -1,14 +1,12 @@
 """Summaries against people's on ESBM 1.2. With `--parts ship`, train the weights that kgbrief ships."""
 
-import gzip
-import json
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import arguments, print_table, require
+from benchmarks.common import arguments, print_table, records, require
 from benchmarks.graphs import MemoryGraph, triples_in
 from models.eslda.documents import Augmentation, to_documents
 from models.eslda.fold_in import fold_in
@@ -34,10 +32,6 @@ ABLATIONS = {
     "the kind of value": ("the kind of value",),
     "the identity of predicates": (),
 }
-
-
-def records(path: Path) -> list[dict]:
-    return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
 
 
 class Esbm:

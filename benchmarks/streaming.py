@@ -75,7 +75,9 @@ def following(endpoint: str, **env: str) -> Iterator[Stream]:
         reply = Reply(iter(events.get, None), headers={"Content-Type": "text/event-stream"})
         feed = stack.enter_context(MockServer(lambda _: reply))
         command = "follow", feed.url, "--source", endpoint, "--db", db
-        follower = stack.enter_context(started(*command, env=env, stderr=subprocess.DEVNULL))
+        follower = stack.enter_context(
+            started(*command, env=env | {"KGBRIEF_TIMEOUT_SECONDS": "3600"}, stderr=subprocess.DEVNULL)
+        )
         servers.wait_until(lambda: feed.requests)
         yield Stream(db, events, follower)
 

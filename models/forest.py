@@ -1,5 +1,6 @@
 """Boosted regression trees as plain arrays: scikit-learn fits them, and a kernel applies them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,3 +77,8 @@ def fit_forest(rows: Floats, targets: Floats, trees: int, depth: int, rate: floa
                 sources[2 * node], sources[2 * node + 1] = tree.children_left[source], tree.children_right[source]
     values[0] += fitted.init_.constant_.item()
     return Forest(features, thresholds, values)
+
+
+def join_forests(forests: Sequence[Forest]) -> Forest:
+    """One forest that predicts the sum."""
+    return Forest(*(np.vstack(arrays) for arrays in zip(*(vars(each).values() for each in forests), strict=True)))

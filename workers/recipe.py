@@ -35,8 +35,8 @@ class Preference(BaseModel):
 
 class StoredRecipe(Recipe):
     preferences: list[Preference] = []
-    trained: dict[str, int] = {}
-    """For each step that the user has trained, a checksum of its weights."""
+    summarizer_checksum: int | None = None
+    """Of the weights that the user has trained."""
     # Counting up is how `recompute` outdates every result, and `--refit` every model.
     recomputes: int = 0
     refits: int = 0

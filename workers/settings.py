@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -44,6 +44,8 @@ class Settings(BaseSettings, Recipe):
     db: str = Field("kgbrief.db", min_length=1, repr=False)
     broker: str | None = Field(None, repr=False)
     source: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = Field([], repr=False)
+    reference: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
+    linker: Literal["ranked", "query-expansion"] = "ranked"
     strict: bool = False
     max_wait: Seconds = 60
     batch_size: int = Field(1000, ge=1, le=10_000)

@@ -38,6 +38,7 @@ def upgrade() -> None:
     create_graph()
     create_models()
     create_results()
+    create_linking()
     create_views()
 
 
@@ -48,6 +49,10 @@ def create_queue() -> None:
         sa.Column("recipe", sa.Text),
         required("epoch", sa.BigInteger, "0"),
         sa.Column("run_started_at", sa.Double),
+        # What the name index was built for, and how often it has changed; null until something is linked.
+        sa.Column("index_stamp", sa.Text),
+        required("index_version", sa.BigInteger, "0"),
+        sa.Column("word_counts", sa.LargeBinary),
     )
     op.bulk_insert(state, [{"database_id": uuid.uuid4().hex}])
     op.create_table(
@@ -56,7 +61,7 @@ def create_queue() -> None:
         sa.Column("key", sa.BigInteger, nullable=False, unique=True),
         required("kind", sa.Text, "'entity'"),
         required("submitted", sa.Text),
-        required("uri", sa.Text),
+        sa.Column("uri", sa.Text),
         required("state", sa.Text, "'queued'"),
         required("lane", sa.SmallInteger),
         required("refetch", sa.Boolean),
@@ -259,8 +264,77 @@ def create_results() -> None:
     )
 
 
+def create_linking() -> None:
+    op.create_table("index_changes", serial(), required("key", sa.BigInteger), sqlite_autoincrement=True)
+    op.create_table(
+        "entries",
+        sa.Column("key", sa.BigInteger, primary_key=True, autoincrement=False),
+        required("data", sa.LargeBinary),
+    )
+    op.create_table(
+        "names",
+        required("key", sa.BigInteger),
+        required("entity", sa.BigInteger),
+        required("kind", sa.SmallInteger),
+        required("weight", sa.Double),
+        # The node that gave the name, or 0 for the user's list of names.
+        required("origin", sa.BigInteger),
+    )
+    op.create_index("names_by_key", "names", ["key", "entity", "kind", "weight"])
+    op.create_index("names_by_origin", "names", ["origin"])
+    op.create_table(
+        "documents",
+        # That of its job.
+        sa.Column("key", sa.BigInteger, primary_key=True, autoincrement=False),
+        required("name", sa.Text),
+        # UTF-8, because PostgreSQL's text cannot hold U+0000.
+        required("text", sa.LargeBinary),
+        sa.Column("mentions", sa.Text),
+        required("options", sa.Text),
+    )
+    op.create_index("documents_by_name", "documents", ["name"], postgresql_using="hash")
+
+    def span() -> list[sa.Column]:
+        offsets = (sa.Column(name, sa.Integer, primary_key=True) for name in ("start_offset", "end_offset"))
+        return [sa.Column("document_key", sa.BigInteger, primary_key=True), *offsets]
+
+    op.create_table(
+        "links",
+        *span(),
+        required("mention", sa.Text),
+        sa.Column("uri", sa.Text),
+        sa.Column("label", sa.Text),
+        required("confidence", sa.Double),
+        required("type", sa.Text),
+        required("method", sa.Text),
+        required("candidates", sa.Text),
+    )
+    op.create_index("links_by_uri", "links", ["uri"], postgresql_using="hash")
+    op.create_table(
+        "corrections",
+        *span(),
+        required("mention", sa.Text),
+        required("occurrence", sa.Integer),
+        sa.Column("uri", sa.Text),
+    )
+
+
 def create_views() -> None:
+    if op.get_bind().dialect.name == "sqlite":
+        listed, rank = "json_each(l.candidates) c", "c.key + 1"
+        uri, label, score = (f"json_extract(c.value, '$[{place}]')" for place in range(3))
+    else:
+        listed, rank = "json_array_elements(l.candidates::json) WITH ORDINALITY c", "c.ordinality"
+        uri, label, score = "c.value ->> 0", "c.value ->> 1", "(c.value ->> 2)::float8"
     views = {
+        "report_links": """
+            SELECT d.name AS document, l.start_offset, l.end_offset, l.mention, l.uri, l.label, l.confidence,
+                l.type, l.method
+            FROM documents d JOIN links l ON l.document_key = d.key""",
+        "report_link_candidates": f"""
+            SELECT d.name AS document, l.start_offset, l.end_offset, l.mention, {rank} AS rank, {uri} AS uri,
+                {label} AS label, {score} AS score
+            FROM documents d JOIN links l ON l.document_key = d.key, {listed}""",
         "report_jobs": f"""
             SELECT id, kind, submitted, uri, state, attempts, cause, host, error,
                 {timestamp("CASE WHEN state = 'waiting' THEN due_at END")} AS next_attempt_at,

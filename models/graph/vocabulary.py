@@ -19,6 +19,8 @@ PREFIXES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "dct": "http://purl.org/dc/terms/",
     "void": "http://rdfs.org/ns/void#",
+    "geo": "http://www.w3.org/2003/01/geo/wgs84_pos#",
+    "georss": "http://www.georss.org/georss/",
     "dbo": "http://dbpedia.org/ontology/",
     "dbp": "http://dbpedia.org/property/",
     "dbr": "http://dbpedia.org/resource/",
@@ -36,6 +38,8 @@ class Role(StrEnum):
     SUPERCLASS = "superclass"
     CATEGORY = "category"
     REDIRECT = "redirect"
+    DISAMBIGUATION = "disambiguation"
+    COORDINATES = "coordinates"
     POPULARITY = "popularity"
     BOOKKEEPING = "bookkeeping"
     HIGHLIGHT = "highlight"
@@ -53,6 +57,8 @@ _BUILT_IN = {
     Role.SUPERCLASS: "rdfs:subClassOf wdt:P279",
     Role.CATEGORY: "dct:subject dc:subject skos:subject schema:category",
     Role.REDIRECT: "dbo:wikiPageRedirects",
+    Role.DISAMBIGUATION: "dbo:wikiPageDisambiguates",
+    Role.COORDINATES: "georss:point wdt:P625 geo:lat geo:long schema:latitude schema:longitude",
     Role.POPULARITY: "dbo:wikiPageInLinkCount wikibase:sitelinks dbo:populationTotal wdt:P1082",
     Role.HIGHLIGHT: "wdt:P106 wdt:P800 dbo:occupation dbo:profession dbo:knownFor dbo:notableWork "
     "schema:jobTitle schema:hasOccupation",
@@ -84,6 +90,7 @@ _NOISE = (
     *(f"http://www.wikidata.org/{each}/" for each in ("entity/statement", "reference", "value")),
 )
 _WIKI_PAGE = re.compile(r"https?://[\w.-]+\.wik[a-z]+\.org/wiki/(?!Special:FilePath/)")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?,-?\d")  # as in a `geo:` URI
 _SAME_AS = PREFIXES["owl"] + "sameAs"
 _RDF_TYPE = PREFIXES["rdf"] + "type"
 
@@ -91,7 +98,7 @@ _RDF_TYPE = PREFIXES["rdf"] + "type"
 def expand(name: str) -> str:
     """The IRI for `name`, which may use a built-in prefix."""
     prefix, _, rest = name.strip().strip("<>").partition(":")
-    return PREFIXES[prefix] + rest if prefix in PREFIXES else name.strip().strip("<>")
+    return PREFIXES[prefix] + rest if prefix in PREFIXES and not _NUMBER.match(rest) else name.strip().strip("<>")
 
 
 def _expand_all(names: Sequence[str]) -> list[str]:
@@ -124,7 +131,7 @@ class Vocabulary:
 
     def is_bookkeeping(self, predicate: str) -> bool:
         role = self.role(predicate)
-        return role in (Role.BOOKKEEPING, Role.REDIRECT) or (
+        return role in (Role.BOOKKEEPING, Role.REDIRECT, Role.DISAMBIGUATION) or (
             role == Role.POPULARITY and _BOOKKEEPING.search(predicate) is not None
         )
 
@@ -139,6 +146,12 @@ class Vocabulary:
             targets = (other for other in outgoing[_SAME_AS] if other.startswith(namespace) and other != iri)
             return next(targets, None) if namespace else None
         return None
+
+    def meanings(self, outgoing: Links) -> list[str]:
+        """What a disambiguation page lists."""
+        return [
+            term for each in self.predicates[Role.DISAMBIGUATION] for term in outgoing.get(each, ()) if is_iri(term)
+        ]
 
     def is_entity(self, iri: str, outgoing: Links) -> bool:
         """Whether this is an IRI subject that is no class, property, ontology, redirect or statement."""

@@ -100,7 +100,7 @@ def test_an_entity_that_raises_fails_alone(kgbrief, db, monkeypatch, caplog):
         return enrich(self, entities, earlier)
 
     monkeypatch.setattr(Enricher, "enrich", trip)
-    monkeypatch.setattr("workers.pipeline.batch.log.disabled", True)
+    monkeypatch.setattr("workers.pipeline.working.log.disabled", True)
     kgbrief("run", *books(8), "--source", write("g.ttl", library(8)), status=1)
     assert job_states(db) == {"done": 7, "failed": 1}
 

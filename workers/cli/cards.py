@@ -2,6 +2,7 @@
 
 import shlex
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from models.graph.wording import printable
@@ -46,15 +47,25 @@ def print_explanation(card: Record) -> None:
     print_table(rows or [("none: the model covers only links to other resources",)], "  ")
 
 
+def print_explained_links(records: Iterable[Record]) -> None:
+    for each in records:
+        where = f"{each['document']} {each['start_offset']}-{each['end_offset']}"
+        print(printable(f"{where}: {each['mention']} -> {each['uri'] or 'NIL'} ({each['confidence']:.2f})"))
+        rows = [
+            ("names", ", ".join(each["names"])),
+            ("query", ", ".join(f"{word} {p:.2f}" for word, p in each["query"].items())),
+        ]
+        print_table(
+            rows + [(f"{one['score']:.3f}", f"{one['label']} <{one['uri']}>") for one in each["candidates"]], "  "
+        )
+
+
 def report(call: Call, context: Context, tally: Tally, form: Format, with_cards: bool = True) -> None:
-    """Print how a command's jobs ended, and set its exit status."""
-    call.terminal.clear()
-    call.failed = not tally.succeeded
+    """Print how a command's jobs ended."""
+    settle(call, context, tally)
     database = context.database
     counts = {state: tally.states[state] for state in ("done", "not_found", "failed")}
     counts["unfinished"] = tally.unfinished
-    if call.failed:
-        _explain_failures(context, tally)
     if form is not Format.TABLE:
         print_object(counts, form)
         return
@@ -73,7 +84,12 @@ def report(call: Call, context: Context, tally: Tally, form: Format, with_cards:
         print(f'\nAll results are in SQL:\n  {client} "{SAMPLE_QUERY}"')
 
 
-def _explain_failures(context: Context, tally: Tally) -> None:
+def settle(call: Call, context: Context, tally: Tally) -> None:
+    """Set the exit status, and say why if it is not 0."""
+    call.terminal.clear()
+    call.failed = not tally.succeeded
+    if tally.succeeded:
+        return
     note = context.listener.note
     for group in context.database.read(reports.failures, tally.keys)[:10]:
         note(f"{group['jobs']:,} {group['state']} ({group['cause']}): {group['example']}")

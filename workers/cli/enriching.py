@@ -50,6 +50,7 @@ def demo(call: Call, form: FormatOption = Format.TABLE) -> None:
             "db": call.options["db"] or "kgbrief-demo.db",
             "broker": call.options["broker"],
             "source": [str(SAMPLE)],
+            "reference": [],
         }
     )
     context = call.open_pipeline()
@@ -98,7 +99,7 @@ def load(
     from workers.operations import loading
     from workers.store import jobs
 
-    if not (drop or call.settings.source):
+    if not (drop or call.settings.source or call.settings.reference):
         raise UsageError("name what to load with --source, or what to remove with --drop")
     context = call.open_pipeline(create=not drop)
     for name in drop or ():

@@ -74,11 +74,16 @@ class Call:
         """Open the database, and bring it in line with the sources and settings that were named."""
         from workers.operations.loading import load, locate
         from workers.operations.reshaping import adopt_settings
+        from workers.store.sources import REFERENCE_GRAPH
 
-        locations = [location for name in self.settings.source for location in locate(name)]
+        source, reference = (
+            [location for name in names for location in locate(name)]
+            for names in (self.settings.source, self.settings.reference)
+        )
         context = self.open(create)
         adopt_settings(context)
-        load(context, locations)
+        load(context, source)
+        load(context, reference, graph=REFERENCE_GRAPH)
         return context
 
 

@@ -22,6 +22,7 @@ InputFiles = Annotated[
 ]
 Column = Annotated[str | None, Option(metavar="NAME", help="The column or field that holds the URIs.")]
 Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="Worker processes. Default: one for each core.")]
+Names = Annotated[Path | None, Option(metavar="FILE", help="A prior for linking: TSV of name, IRI and weight.")]
 NoWait = Annotated[bool, Option("--no-wait", help="Only queue the jobs.")]
 
 
@@ -38,6 +39,7 @@ STORE: Group = {
 }
 SOURCES: Group = {
     "source": _text("S", "RDF files, a SPARQL endpoint's URL, dbpedia or wikidata. Repeatable.", repeats=True),
+    "reference": _text("FILE", "RDF files of the knowledge base to link to. Repeatable.", repeats=True),
     "strict": Annotated[bool | None, Option("--strict", help="Stop at a bad line.", show_default=False)],
 }
 RECIPE: Group = {
@@ -53,5 +55,6 @@ FETCHING: Group = {
     "rate_limit": _text("N", "Requests a second for each host, across workers."),
     "refresh_after": _text("SECONDS", "Fetch entities again once they are this old."),
 }
+LINKING: Group = {"linker": _text("M", "ranked (default) or query-expansion.")}
 WAITING: Group = {"max_wait": _text("SECONDS", "Give up once nothing has moved for this long. Default: 60.")}
 PIPELINE: Group = SOURCES | RECIPE | FETCHING

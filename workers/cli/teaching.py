@@ -7,12 +7,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from workers.cli.framework import Call, command
-from workers.cli.options import FETCHING, PIPELINE, WAITING, Format, FormatOption, NoWait
+from workers.cli.options import FETCHING, PIPELINE, WAITING, Format, FormatOption, Names, NoWait
 from workers.errors import UsageError
 
 
 class Step(StrEnum):
     SUMMARIZER = "summarizer"
+    LINKER = "linker"
 
 
 def _predicates(explanation: str) -> object:
@@ -53,24 +54,30 @@ def train(
     step: Annotated[Step, Argument(metavar="|".join(Step), show_default=False)],
     gold: Annotated[Path | None, Option(metavar="FILE", help="Your examples, as JSON Lines.")] = None,
     reset: Annotated[bool, Option("--reset", help="Go back to the shipped weights.")] = False,
+    names: Names = None,
     no_wait: NoWait = False,
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Fit a step to your own examples, and report how it scores.
 
     Each line for the summarizer is {"uri": ..., "summaries": [["N-Triples line", ...], ...]}.
+    For the linker it is {"id": ..., "text": ..., "mentions": [{"start": ..., "end": ..., "uri": ...}]}.
 
     \b
     kgbrief train summarizer --gold picks.jsonl
     """
     from workers.cli.output import print_records
-    from workers.operations import reshaping, running, teaching
+    from workers.operations import linking, reshaping, running, teaching
 
     if reset == bool(gold):
         raise UsageError("give either --gold FILE or --reset")
     context = call.open_pipeline()
+    if names:
+        linking.set_names(context, names)
     if gold:
-        trial = teaching.train_summarizer(context, gold)
+        trial = (
+            teaching.train_summarizer(context, gold) if step is Step.SUMMARIZER else linking.train_linker(context, gold)
+        )
         print_records([trial._asdict()], trial._fields, form)
         if trial.cross_validated < trial.current:
             call.terminal.note(f"this scores below the model before it; `kgbrief train {step} --reset` undoes it")

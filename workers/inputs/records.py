@@ -1,6 +1,6 @@
 """JSON Lines files of records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,14 +20,18 @@ def parse_json(line: str) -> Any:
         raise ValueError(f"not one JSON value on one line: {error.msg}") from error
 
 
-def read_records(context: Context, path: Path, convert: Callable[[dict[str, Any]], T]) -> Iterator[T]:
-    """Field names come in lower case. A line for which `convert` raises ValueError is refused."""
-    for number, line in enumerate(read_lines(path), 1):
+def read_records(
+    context: Context, path: Path, convert: Callable[[dict[str, Any], int], T], lines: Iterable[str] | None = None
+) -> Iterator[T]:
+    """`convert` gets the fields, named in lower case, and the line's number.
+
+    A line for which `convert` raises ValueError is refused."""
+    for number, line in enumerate(lines or read_lines(path), 1):
         if line.strip():
             try:
                 record = parse_json(line)
                 if not isinstance(record, dict):
                     raise ValueError("JSON Lines has one object on each line")
-                yield convert({name.strip().lower(): value for name, value in record.items()})
+                yield convert({name.strip().lower(): value for name, value in record.items()}, number)
             except ValueError as error:
                 refuse(context, f"{name_of(path)}: line {number}: {error}")

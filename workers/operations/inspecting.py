@@ -26,8 +26,14 @@ def _status(transaction: Transaction) -> Record:
         },
         "settings": recipe.model_dump(mode="json", include=Recipe.model_fields.keys() - {"vocabulary"}),
         "sources": [
-            {"kind": each.kind, "location": each.location, "triples": each.triples if each.kind == "file" else None}
-            for each in sources.of_graph(transaction)
+            {
+                "graph": graph,
+                "kind": each.kind,
+                "location": each.location,
+                "triples": each.triples if each.kind == "file" else None,
+            }
+            for graph in (sources.SOURCE_GRAPH, sources.REFERENCE_GRAPH)
+            for each in sources.of_graph(transaction, graph)
         ],
         "feeds": feeds.overview(transaction),
         "failures": reports.failures(transaction),

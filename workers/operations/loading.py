@@ -13,9 +13,9 @@ from workers.queue.holding import holding, recover_from_dead_processes
 from workers.sources import files
 from workers.sources.edits import MAX_TRACKED, Edit, compare_files
 from workers.sources.presets import PRESETS
-from workers.store import jobs, leases, sources, state, triples
+from workers.store import jobs, leases, name_index, sources, state, triples
 from workers.store.jobs import Lane
-from workers.store.sources import Source
+from workers.store.sources import REFERENCE_GRAPH, SOURCE_GRAPH, Source
 from workers.store.transaction import Transaction, in_batches
 
 
@@ -42,11 +42,15 @@ def locate(name: str) -> list[str | Path]:
     return [path]
 
 
-def load(context: Context, locations: Iterable[str | Path], lane: Lane = Lane.NORMAL) -> None:
+def load(
+    context: Context, locations: Iterable[str | Path], lane: Lane = Lane.NORMAL, graph: str = SOURCE_GRAPH
+) -> None:
     """Add sources. An edited file replaces its old triples, and requeues the entities that it touches."""
     for location in locations:
         if isinstance(location, Path):
-            _load_file(context, location, lane)
+            _load_file(context, location, lane, graph)
+        elif graph != SOURCE_GRAPH:
+            raise UsageError(f"--reference takes files, and {location} is none")
         elif context.database.write(_register, location):
             context.listener.note(f"added the source {location}")
 
@@ -57,16 +61,17 @@ def drop(context: Context, name: str) -> None:
         path = Path(name).expanduser().resolve()
         wanted = (name.lower(), without_credentials(name), str(path))
         dropped = [
-            source
-            for source in database.read(sources.of_graph)
+            (source, graph)
+            for graph in (SOURCE_GRAPH, REFERENCE_GRAPH)
+            for source in database.read(sources.of_graph, graph)
             if source.location in wanted or (source.kind == "file" and Path(source.location).parent == path)
         ]
         if not dropped:
             raise InputError(
                 f"{without_credentials(name)} is not a source of this database; `kgbrief status` lists them"
             )
-        for source in dropped:
-            replace(context, source, None, Lane.NORMAL)
+        for source, graph in dropped:
+            replace(context, source, None, Lane.NORMAL, graph)
             context.listener.note(f"dropped the source {source.location}")
 
 
@@ -97,13 +102,13 @@ def only_loader(context: Context) -> Iterator[None]:
             pass
 
 
-def _load_file(context: Context, path: Path, lane: Lane) -> None:
+def _load_file(context: Context, path: Path, lane: Lane, graph: str) -> None:
     database, location, content_hash = context.database, str(path.resolve()), files.content_hash(path)
     with only_loader(context):
-        old = database.read(sources.find, location)
+        old = database.read(sources.find, location, graph)
         if old and old.content_hash == content_hash:
             return
-        source_id = database.write(sources.begin, "file", location, content_hash)
+        source_id = database.write(sources.begin, "file", location, content_hash, graph)
         count, predicates = 0, set[str]()
         for outgoing, incoming in files.stretches(files.read_file(context, path)):
             for parts in in_batches(triples.to_parts(source_id, outgoing, incoming), 50_000):
@@ -111,16 +116,16 @@ def _load_file(context: Context, path: Path, lane: Lane) -> None:
             count += sum(len(values) for links in outgoing.values() for values in links.values())
             predicates.update(*outgoing.values())
         database.write(sources.describe, source_id, count, predicates)
-        replace(context, old, source_id, lane)
+        replace(context, old, source_id, lane, graph)
     context.listener.note(f"{'reloaded' if old else 'loaded'} {count:,} triples from {path}")
 
 
-def replace(context: Context, old: Source | None, new_id: int | None, lane: Lane) -> None:
+def replace(context: Context, old: Source | None, new_id: int | None, lane: Lane, graph: str) -> None:
     """Swap one load for another, and requeue what that touches, in one transaction."""
     database = context.database
     old_id, new_id = old.id if old else -1, new_id or -2
     edit = Edit(everything=not database.read(jobs.any_submitted) or (old is not None and old.kind != "file"))
-    if not edit.everything:
+    if graph == SOURCE_GRAPH and not edit.everything:
         keys = database.read(triples.keys_of_sources, (old_id, new_id), 20 * MAX_TRACKED)
         edit.everything = len(keys) == 20 * MAX_TRACKED
         reading = database.read(state.read).recipe().reading()
@@ -132,8 +137,12 @@ def replace(context: Context, old: Source | None, new_id: int | None, lane: Lane
         state.read(transaction, "FOR UPDATE")
         sources.hide(transaction, old_id)
         sources.publish(transaction, new_id)
+        name_index.note_sources(transaction, (old_id, new_id))
         if old and old.kind != "file":
             triples.drop_remote_source(transaction, old_id)
-        edit.apply(transaction, lane)
+        if graph == SOURCE_GRAPH:
+            edit.apply(transaction, lane)
+        else:
+            state.advance_epoch(transaction)
 
     database.write(swap)

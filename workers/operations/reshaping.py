@@ -1,14 +1,23 @@
 """Changing what shapes results, which queues them to be worked out again."""
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 from zlib import crc32
 
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.recipe import Preference, StoredRecipe
-from workers.store import jobs, reports, results, state, trained, triples
+from workers.store import documents, jobs, reports, results, state, trained, triples
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction
+
+
+class Trial(NamedTuple):
+    """How a step scores on the user's examples: mean F for summaries, accuracy for links."""
+
+    examples: int
+    current: float
+    cross_validated: float
 
 
 def adopt_settings(context: Context) -> None:
@@ -67,10 +76,11 @@ def prefer(
 
 def set_trained(transaction: Transaction, step: str, fitted: tuple[int, bytes] | None) -> None:
     """Store how many examples a step had and its weights, or with None go back to the shipped ones."""
-    checksums = state.read(transaction, "FOR UPDATE").recipe().trained.copy()
-    checksums.pop(step, None)
     trained.remove(transaction, step)
     if fitted:
         trained.store(transaction, step, *fitted)
-        checksums[step] = crc32(fitted[1])
-    change_recipe(transaction, {"trained": checksums})
+    if step == "linker":
+        state.advance_epoch(transaction)
+        jobs.submit_named(transaction, "link", documents.names(transaction))
+    else:
+        change_recipe(transaction, {"summarizer_checksum": fitted and crc32(fitted[1])})

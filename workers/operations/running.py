@@ -34,7 +34,9 @@ def run(context: Context, submissions: Iterable[Submission] | None = None, concu
 def finish(context: Context, keys: Iterable[int] | None = None, concurrency: int | None = None) -> Tally:
     """Wait for these jobs, or for all that are open."""
     with closing(Waiter(context)) as waiter:
-        return waiter.wait(context.database.read(jobs.open_keys) if keys is None else keys, concurrency)
+        return waiter.wait(
+            context.database.read(jobs.open_keys) if keys is None else keys, concurrency, keys is not None
+        )
 
 
 def _try_now(transaction: Transaction, keys: Sequence[int]) -> None:

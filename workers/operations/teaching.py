@@ -3,7 +3,7 @@
 import io
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from workers.context import Context
 from workers.errors import InputError
 from workers.inputs.records import read_records
 from workers.inputs.uris import to_submission
-from workers.operations.reshaping import set_trained
+from workers.operations.reshaping import Trial, set_trained
 from workers.operations.running import run
 from workers.pipeline.desk import Desk
 from workers.pipeline.inference import SUMMARIZERS
@@ -27,15 +27,7 @@ from workers.store import reports
 from workers.store.jobs import Submission
 
 
-class Trial(NamedTuple):
-    """Mean F against the user's summaries."""
-
-    entities: int
-    current: float
-    cross_validated: float
-
-
-def _example(record: dict[str, Any]) -> tuple[Submission, list[set[str]]]:
+def _example(record: dict[str, Any], _: int) -> tuple[Submission, list[set[str]]]:
     uri, summaries = record.get("uri"), record.get("summaries")
     is_list = isinstance(summaries, list) and all(isinstance(each, list) and each for each in summaries)
     if not (isinstance(uri, str) and summaries and is_list):

@@ -61,7 +61,7 @@ class Waiter:
         self._first_fetch.close()
         self._holds_first_fetch = False
 
-    def wait(self, keys: Iterable[int], concurrency: int | None = None) -> Tally:
+    def wait(self, keys: Iterable[int], concurrency: int | None = None, only_these: bool = False) -> Tally:
         """Returns once the jobs have ended, or nothing has moved for `max_wait` seconds."""
         distinct = sorted(set(keys))
         tally = Tally(distinct, Counter(queued=len(distinct)))
@@ -73,7 +73,7 @@ class Waiter:
         processes = concurrency or (cores() if len(distinct) >= LARGE_RUN else 1)
         with closing(Embedded(self._context, processes if processes > 1 else 0)) as embedded:
             self._follow(tally, embedded.step)
-            while embedded.step():  # what the last model version has outdated
+            while not only_these and embedded.step():  # what the last model version has outdated
                 pass
         return tally
 

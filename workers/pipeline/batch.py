@@ -1,20 +1,16 @@
 """One batch of entity jobs: claim, fetch, store descriptions, infer, store results."""
 
-import logging
 from collections.abc import Sequence
 from functools import partial
 
-from api_client import iris
 from api_client.errors import FetchError, HostUnavailable
 from models.graph.terms import key_of
 from models.graph.vocabulary import revision_of
-from workers.errors import StoreError
 from workers.inputs.uris import to_iri
 from workers.pipeline import fetching
 from workers.pipeline.desk import Desk
 from workers.pipeline.neighbours import fetch_neighbours
 from workers.pipeline.setbacks import RetryPolicy
-from workers.queue.holding import holding
 from workers.sources.graph import Stored
 from workers.store import claims, hosts, jobs, results, state, tombstones, triples, versions
 from workers.store.claims import Job, Setback
@@ -22,37 +18,6 @@ from workers.store.jobs import Lane
 from workers.store.results import Result
 from workers.store.sources import LINKED_DATA
 from workers.store.transaction import Transaction
-
-log = logging.getLogger("kgbrief")
-
-
-def work_on_batch(desk: Desk) -> int:
-    """Returns how many jobs there were."""
-    settings, database = desk.context.settings, desk.context.database
-    with holding(desk.context) as holder:
-        claimed = database.write(claims.claim, holder, desk.batch_size(), settings.lease_seconds)
-        if not claimed:
-            return 0
-        # After the claim: a change made before it is seen here, and one made later runs the jobs again.
-        desk.refresh()
-        desk.gate.begin(holder)
-        try:
-            Batch(desk, holder, claimed).run()
-        except StoreError:
-            raise
-        except Exception as error:
-            log.exception("a batch of %d jobs raised an error", len(claimed))
-            database.write(_blame, holder, claimed, error)
-    return len(claimed)
-
-
-def _blame(transaction: Transaction, holder: str, claimed: Sequence[Job], error: Exception) -> None:
-    """One bad entity must not fail its batch, so each job first gets a run of its own."""
-    if len(claimed) > 1:
-        claims.give_back(transaction, holder, as_suspects=True)
-    else:
-        setback = Setback("failed", "error", "", iris.without_credentials(ascii(error))[:2000])
-        claims.set_back(transaction, claims.still_held(transaction, holder), setback)
 
 
 class Batch:

@@ -2,8 +2,11 @@
 
 from api_client.addresses import AddressGuard
 from api_client.entities import RemoteSource
+from models.linking.ranked import Linker
+from models.linking.ranked import shipped as shipped_linker
 from models.summaries import ranked
 from workers.context import Context
+from workers.pipeline.indexing import NameIndex
 from workers.pipeline.inference import Enricher
 from workers.pipeline.learned import Learned
 from workers.sources.gate import HostGate
@@ -23,6 +26,7 @@ class Desk:
         self.gate = HostGate(context, guard)
         self._web = open_web(context.settings, guard, self.gate)
         self._clients: dict[Source, RemoteSource] = {}
+        self.index = NameIndex(context)
         self._loaded: tuple[int, Learned] | None = None
         self.state, self._version = context.database.read(_look)
         self._open_graph()
@@ -45,11 +49,12 @@ class Desk:
     def _open_graph(self) -> None:
         self.recipe = self.state.recipe()
         self.graph = Graph(self.context.database, self.recipe.reading(), self.context.settings.neighbour_seconds)
-        taught = self.context.database.read(trained.read) if self.recipe.trained else {}
+        taught = self.context.database.read(trained.read)
         self._blend: ranked.Blend = [(1.0, ranked.shipped())]
         if "summarizer" in taught:
             examples, weights = taught["summarizer"]
             self._blend = ranked.blend_with(ranked.Ranker.from_bytes(weights), examples)
+        self.linker = Linker.from_bytes(taught["linker"][1]) if "linker" in taught else shipped_linker()
         allow_named(self._web.guard, self.context.database.read(feeds.names))
         self._clients = {
             source: self._clients.get(source) or open_source(self._web, source) for source in self.graph.remotes

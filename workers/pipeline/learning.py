@@ -39,7 +39,7 @@ def is_due(transaction: Transaction) -> bool:
     outlook = claims.outlook(transaction)
     named = sources.of_graph(transaction)
     if named and all(source.kind == "file" for source in named):
-        return outlook.claimable or outlook.held_for is not None
+        return jobs.has_entity_work(transaction)
     if outlook.held_for is None or leases.live(transaction, leases.FIRST_FETCH):
         return False
     return outlook.held_for > FIRST_MODEL_AFTER_SECONDS or not (outlook.claimable or outlook.running)

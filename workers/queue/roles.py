@@ -8,6 +8,7 @@ import time
 from kombu.exceptions import OperationalError
 
 from workers.context import Context
+from workers.pipeline.indexing import NameIndex
 from workers.pipeline.learning import learn_if_due
 from workers.queue.broker import make_app, wake_workers
 from workers.queue.holding import holding
@@ -17,6 +18,8 @@ from workers.store import claims, leases, state, versions
 
 POLL_SECONDS = 0.05
 LEARNER_POLL_SECONDS = 0.25
+LEARNER_RESTS = 4
+"""Times as long as it has just worked, so that a growing corpus leaves the processor to its jobs."""
 log = logging.getLogger("kgbrief")
 
 
@@ -44,9 +47,16 @@ def learn(context: Context) -> None:
     """Apart from inference, and behind it for the processor."""
     if hasattr(os, "nice"):
         os.nice(5)
+    index = NameIndex(context)
+    rests_until = 0.0
     while True:
-        if learn_if_due(context) and (version := context.database.read(versions.newest)):
-            log.info("model version %d has learned from %s entities", version.id, f"{version.entities:,}")
+        began = time.monotonic()
+        is_awaited = context.database.read(claims.outlook).held_for is not None
+        if (is_awaited or began > rests_until) and learn_if_due(context):
+            rests_until = time.monotonic() + LEARNER_RESTS * (time.monotonic() - began)
+            if version := context.database.read(versions.newest):
+                log.info("model version %d has learned from %s entities", version.id, f"{version.entities:,}")
+        index.catch_up(wait=False)
         time.sleep(LEARNER_POLL_SECONDS)
 
 

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from celery import Celery
 
 from workers.context import connect
-from workers.pipeline.batch import work_on_batch
 from workers.pipeline.desk import Desk
+from workers.pipeline.working import work_on_batch
 from workers.queue.broker import WORK, make_app
 from workers.settings import Settings
 

@@ -26,6 +26,8 @@ class Stored:
     description: Description
     source: str
     fetched_at: float
+    links_from_files: int
+    """How many incoming triples the files have, before the cap."""
 
 
 Piece = tuple[int, Links, Links, bool, float]
@@ -35,11 +37,14 @@ Piece = tuple[int, Links, Links, bool, float]
 class Graph:
     """Reads descriptions, and caches nodes for as long as the epoch lasts."""
 
-    def __init__(self, database: Database, reading: Reading, neighbour_seconds: float) -> None:
+    def __init__(
+        self, database: Database, reading: Reading, neighbour_seconds: float, name: str = sources.SOURCE_GRAPH
+    ) -> None:
+        self._name = name
         self._database = database
         self.reading = reading
         self._neighbour_seconds = neighbour_seconds
-        named = database.read(sources.of_graph)
+        named = database.read(sources.of_graph, name)
         self._has_tombstones = database.read(tombstones.exist)
         self.has_files = any(source.kind == "file" for source in named)
         self.remotes = [source for source in named if source.kind != "file"] if named else [sources.LINKED_DATA]
@@ -63,15 +68,18 @@ class Graph:
     ) -> dict[str, Stored]:
         """The nodes with these keys. `fetched`, by source, takes the place of stored descriptions."""
         pieces: dict[str, list[Piece]] = {}
+        in_links: dict[str, int] = {}
 
         def read(transaction: Transaction) -> float:
             pieces.clear()
+            in_links.clear()
             now = transaction.now
             if self.has_files:
-                for iri, source_id, outgoing, incoming in triples.parts(transaction, keys, with_incoming):
+                for iri, source_id, outgoing, incoming in triples.parts(transaction, keys, with_incoming, self._name):
                     linked = unpack(incoming)
+                    in_links[iri] = in_links.get(iri, 0) + sum(map(len, linked.values()))
                     pieces.setdefault(iri, []).append((source_id, unpack(outgoing), linked, cap(linked), now))
-            if fetched is None:
+            if fetched is None and self._name == sources.SOURCE_GRAPH:
                 for iri, source_id, outgoing, incoming, cut, at in triples.descriptions(
                     transaction, keys, with_incoming
                 ):
@@ -81,9 +89,9 @@ class Graph:
         now = self._database.read(read)
         for source_id, each in fetched or ():
             pieces.setdefault(each.iri, []).append((source_id, each.outgoing, each.incoming or {}, each.truncated, now))
-        return {iri: self._assemble(iri, each) for iri, each in pieces.items()}
+        return {iri: self._assemble(iri, each, in_links.get(iri, 0)) for iri, each in pieces.items()}
 
-    def _assemble(self, iri: str, pieces: list[Piece]) -> Stored:
+    def _assemble(self, iri: str, pieces: list[Piece], in_links: int) -> Stored:
         if len(pieces) == 1:
             source_id, outgoing, incoming, truncated, fetched_at = pieces[0]
             source = self._names.get(source_id, "")
@@ -92,7 +100,7 @@ class Graph:
             outgoing, incoming = merge(own), merge(linked)
             truncated, fetched_at = cap(incoming) or any(cuts), min(moments)
             source = ", ".join(sorted({self._names.get(each, "") for each in source_ids}))
-        return Stored(key_of(iri), Description(iri, outgoing, incoming, truncated), source, fetched_at)
+        return Stored(key_of(iri), Description(iri, outgoing, incoming, truncated), source, fetched_at, in_links)
 
     def spellings(self, iris: Collection[str]) -> dict[str, str]:
         """How the files spell those of `iris` that they percent-encode in another way."""
@@ -151,7 +159,7 @@ class Graph:
     def _cache(self, iris: Collection[str], briefs: dict[str, Links]) -> None:
         if self.has_files and iris:
             pieces = {iri: [brief] for iri, brief in briefs.items()}
-            for iri, _, outgoing, _ in self._database.read(triples.parts, list(map(key_of, iris)), False):
+            for iri, _, outgoing, _ in self._database.read(triples.parts, list(map(key_of, iris)), False, self._name):
                 pieces.setdefault(iri, []).append(self.reading.brief(unpack(outgoing)))
             briefs = {iri: merge(each) for iri, each in pieces.items()}
         for iri in iris:

@@ -19,6 +19,7 @@ class Job(NamedTuple):
     lane: int
     revision: int | None
     heard_at: float | None
+    kind: str = "entity"
 
 
 class Setback(NamedTuple):
@@ -34,13 +35,14 @@ class Setback(NamedTuple):
 
 
 def claim(transaction: Transaction, holder: str, limit: int, lease_seconds: float) -> list[Job]:
+    """The jobs at the head of the queue that are of one kind."""
     for lanes, size in ((f"= {Lane.SUSPECT}", 1), (f"BETWEEN {Lane.FRESH} AND {Lane.BACKGROUND}", limit)):
-        ids = transaction.column(
-            f"""SELECT id FROM jobs WHERE state = 'queued' AND lane {lanes}
+        due = transaction.rows(
+            f"""SELECT id, kind FROM jobs WHERE state = 'queued' AND lane {lanes}
             ORDER BY lane, due_at, id LIMIT :size FOR UPDATE SKIP LOCKED""",
             size=size,
         )
-        if ids:
+        if ids := [job_id for job_id, kind in due if kind == due[0][1]]:
             rows = transaction.rows(
                 f"""UPDATE jobs SET state = 'running', holder = :holder, due_at = :ends, again = false
                 WHERE id IN :ids RETURNING {", ".join(Job._fields)}""",

@@ -40,8 +40,8 @@ _REOPEN = f"""
     finished_at = NULL"""
 
 
-def job_key(submitted: str) -> int:
-    return key_of(f"entity {submitted}")
+def job_key(submitted: str, kind: str = "entity") -> int:
+    return key_of(f"{kind} {submitted}")
 
 
 def submit(
@@ -75,6 +75,22 @@ def submit(
         WHERE {resumed} AND (jobs.lane <> {Lane.HELD} OR excluded.lane = {Lane.FRESH})""",
     )
     return list(rows)
+
+
+def submit_named(transaction: Transaction, kind: str, names: Collection[str]) -> list[int]:
+    """Queue jobs whose input is stored under their key. Somebody usually waits for them, so they go first."""
+    rows = [(job_key(name, kind), kind, name, int(Lane.FRESH), False, transaction.now) for name in names]
+    transaction.insert(
+        "jobs",
+        "key, kind, submitted, lane, refetch, due_at",
+        rows,
+        f"ON CONFLICT (key) DO UPDATE SET {_REOPEN}, attempts = 0, due_at = COALESCE(jobs.due_at, excluded.due_at)",
+    )
+    return [row[0] for row in rows]
+
+
+def has_entity_work(transaction: Transaction) -> bool:
+    return bool(transaction.value("SELECT EXISTS (SELECT 1 FROM jobs WHERE state = 'queued' AND kind = 'entity')"))
 
 
 def requeue(transaction: Transaction, uris: Collection[str], lane: Lane, refetch: bool = False) -> list[int]:

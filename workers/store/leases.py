@@ -5,6 +5,7 @@ from collections.abc import Collection
 from workers.store.transaction import Transaction
 
 LEARNER = "learner"
+INDEXER = "indexer"
 LOADER = "loader"
 FOLLOWER = "follower "
 WORKER = "worker "

@@ -19,6 +19,8 @@ VIEW_ORDER = {
     "report_entities": "uri",
     "report_summaries": "uri, rank",
     "report_types": "uri, rank",
+    "report_links": "document, start_offset, end_offset",
+    "report_link_candidates": "document, start_offset, end_offset, rank",
 }
 _FLAGS = ("truncated", "incoming")
 

@@ -7,7 +7,7 @@ import orjson
 
 from workers.store.transaction import Transaction
 
-SOURCE_GRAPH = "source"
+SOURCE_GRAPH, REFERENCE_GRAPH = "source", "reference"
 
 
 class Source(NamedTuple):
@@ -78,7 +78,9 @@ def hide(transaction: Transaction, source_id: int) -> None:
 
 
 def predicates(transaction: Transaction) -> set[str]:
-    lists = transaction.column("SELECT DISTINCT predicates FROM sources WHERE visible")
+    lists = transaction.column(
+        "SELECT DISTINCT predicates FROM sources WHERE visible AND graph = :graph", graph=SOURCE_GRAPH
+    )
     return {predicate for each in lists for predicate in orjson.loads(each)}
 
 

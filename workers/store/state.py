@@ -13,13 +13,16 @@ class State(NamedTuple):
     """Goes up whenever the graph changes in a way that outdates what processes have cached."""
     run_started_at: float | None
     """Set while a `run` is under way, and so also after one was interrupted."""
+    index_stamp: str | None
+    index_version: int
 
     def recipe(self) -> StoredRecipe:
         return StoredRecipe.model_validate_json(self.recipe_json or "{}")
 
 
 def read(transaction: Transaction, lock: str = "") -> State:
-    return State(*transaction.rows(f"SELECT database_id, recipe, epoch, run_started_at FROM state {lock}")[0])
+    columns = "database_id, recipe, epoch, run_started_at, index_stamp, index_version"
+    return State(*transaction.rows(f"SELECT {columns} FROM state {lock}")[0])
 
 
 def set_recipe(transaction: Transaction, recipe: StoredRecipe) -> None:

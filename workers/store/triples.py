@@ -14,7 +14,7 @@ from workers.store.packing import pack
 from workers.store.sources import SOURCE_GRAPH
 from workers.store.transaction import Row, Transaction
 
-_VISIBLE = f"EXISTS (SELECT 1 FROM sources s WHERE s.id = source_id AND visible AND graph = '{SOURCE_GRAPH}')"
+_VISIBLE = "EXISTS (SELECT 1 FROM sources s WHERE s.id = source_id AND visible AND graph = :graph)"
 PartRow = tuple[int, int | None, int, str, bytes | None, bytes | None]
 
 
@@ -31,12 +31,14 @@ def add_parts(transaction: Transaction, parts: Sequence[PartRow]) -> None:
     transaction.insert("file_parts", "key, plain_key, source_id, iri, outgoing, incoming", parts)
 
 
-def parts(transaction: Transaction, keys: Collection[int], with_incoming: bool) -> list[Row]:
+def parts(transaction: Transaction, keys: Collection[int], with_incoming: bool, graph: str = SOURCE_GRAPH) -> list[Row]:
     """Rows of IRI, source, outgoing and incoming."""
     wanted = (
         "incoming FROM file_parts WHERE" if with_incoming else "NULL FROM file_parts WHERE outgoing IS NOT NULL AND"
     )
-    return transaction.rows(f"SELECT iri, source_id, outgoing, {wanted} key IN :keys AND {_VISIBLE}", keys=keys)
+    return transaction.rows(
+        f"SELECT iri, source_id, outgoing, {wanted} key IN :keys AND {_VISIBLE}", keys=keys, graph=graph
+    )
 
 
 def parts_of_sources(transaction: Transaction, keys: Collection[int], source_ids: Collection[int]) -> list[Row]:
@@ -51,7 +53,9 @@ def parts_of_sources(transaction: Transaction, keys: Collection[int], source_ids
 def numbered_parts(transaction: Transaction, keys: Collection[int]) -> list[Row]:
     """As `parts`, after the id of each."""
     return transaction.rows(
-        f"SELECT id, iri, source_id, outgoing, incoming FROM file_parts WHERE key IN :keys AND {_VISIBLE}", keys=keys
+        f"SELECT id, iri, source_id, outgoing, incoming FROM file_parts WHERE key IN :keys AND {_VISIBLE}",
+        keys=keys,
+        graph=SOURCE_GRAPH,
     )
 
 
@@ -81,6 +85,7 @@ def spellings(transaction: Transaction, iris: Iterable[str]) -> dict[str, str]:
             for condition in ("key IN :keys", "plain_key IS NOT NULL AND plain_key IN :keys")
         ),
         keys=[key_of(plain_spelling(iri)) for iri in iris],
+        graph=SOURCE_GRAPH,
     )
     return {plain_spelling(iri): iri for _, iri in sorted(map(tuple, rows))}
 

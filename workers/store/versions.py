@@ -113,7 +113,10 @@ def drop_void_shares(transaction: Transaction, base_id: int) -> bool:
 
 
 def note_changes(transaction: Transaction, keys: Collection[int]) -> None:
-    transaction.insert("changes", "key", [(key,) for key in keys])
+    """Tell the learner, and the name index if there is one."""
+    has_index = keys and transaction.value("SELECT index_stamp FROM state")
+    for table in ("changes", "index_changes") if has_index else ("changes",):
+        transaction.insert(table, "key", [(key,) for key in keys])
 
 
 def changes(transaction: Transaction) -> dict[int, int]:

@@ -1,0 +1,1 @@
+"""Linking mentions in text to a knowledge base (Gottipati and Jiang 2011, and a ranker on top)."""

@@ -1,0 +1,53 @@
+"""Choosing each query's entry, or NIL."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats
+from models.linking import expansion
+from models.linking.candidates import Candidates
+from models.linking.entries import Entry, KnowledgeBase, Sort
+from models.linking.expansion import Expansion
+from models.linking.passages import Passage, Span
+from models.linking.ranked import Linker, Table, softmax_with_nil
+
+KEPT_CANDIDATES = 4
+
+
+class Link(NamedTuple):
+    span: Span
+    entry: Entry | None
+    """None is NIL: the knowledge base has no such entity."""
+    confidence: float
+    sort: Sort
+    candidates: Sequence[tuple[Entry, float]] = ()
+    """The best few, each with its chance or score."""
+
+
+def decide(
+    candidates: Candidates, passages: Sequence[Passage], base: KnowledgeBase, method: Linker | Expansion
+) -> Iterator[tuple[Entry | None, float, Sort, list[tuple[Entry, float]]]]:
+    scores: Floats = np.zeros(0)
+    chances = scores
+    if len(candidates.entry) and isinstance(method, Linker):
+        scores = chances = method.chances(Table(candidates, passages, base))
+    elif isinstance(method, Expansion) and len(candidates.entry):
+        scores = expansion.score(candidates, passages, base.background(), method)
+        chances = softmax_with_nil(candidates, scores - method.threshold)
+    nil = (1 - np.bincount(candidates.query, chances, len(candidates.queries))).tolist()
+    order = np.lexsort((-scores, candidates.query))
+    ranked = list(
+        zip(
+            [candidates.entries[each] for each in candidates.entry[order].tolist()], scores[order].tolist(), strict=True
+        )
+    )
+    best_chances = chances[order].tolist()
+    for query, (start, end), of_nil in zip(candidates.queries, pairwise(candidates.starts.tolist()), nil, strict=True):
+        best = [each for each in ranked[start : min(end, start + KEPT_CANDIDATES)] if each[1] > -np.inf]
+        if best and best_chances[start] > of_nil:
+            yield best[0][0], best_chances[start], Sort(best[0][0].sort or query.sort), best
+        else:
+            yield None, max(of_nil, 0.0), query.sort, best

@@ -1,0 +1,1 @@
+"""Text analysis, written once for every model."""

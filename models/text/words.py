@@ -1,0 +1,50 @@
+"""Words in any script. In a script without spaces, each character is one."""
+
+import functools
+import re
+import unicodedata
+from itertools import groupby
+from zlib import crc32
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+BUCKETS = 1 << 20
+_ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("ı"): "i", ord("ø"): "o", ord("ł"): "l", ord("đ"): "d"}
+
+
+def character_class(*categories: str) -> str:
+    """The inside of a regular expression's `[]` for these Unicode categories, in the alphabets of plane 0."""
+    codes = [code for code in range(0x3100) if unicodedata.category(chr(code)) in categories]
+    runs = (list(run) for _, run in groupby(enumerate(codes), lambda pair: pair[1] - pair[0]))
+    return "".join(f"{chr(run[0][1])}-{chr(run[-1][1])}" for run in runs)
+
+
+MARKS = character_class("Mn", "Mc")
+LETTER = rf"[^\W_{UNSPACED}]"
+WORD = re.compile(rf"{LETTER}++(?:[{MARKS}]++{LETTER}*+)*+|[{UNSPACED}][{MARKS}]*+")
+_BEYOND_ASCII = re.compile("[^\x00-\xa9\u2010-\u205e]")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+
+
+def is_plain(text: str) -> bool:
+    """Whether all its letters and digits are ASCII."""
+    return text.isascii() or not _BEYOND_ASCII.search(text)
+
+
+def pattern_for(text: str) -> re.Pattern[str]:
+    return _ASCII_WORD if is_plain(text) else WORD
+
+
+def fold(text: str) -> str:
+    """Without case or accents, and the same in every normal form."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS)
+
+
+def words(text: str) -> list[str]:
+    folded = fold(text)
+    return pattern_for(folded).findall(folded)
+
+
+@functools.lru_cache(maxsize=1 << 18)
+def bucket(word: str) -> int:
+    """A word's place in a table of `BUCKETS`."""
+    return crc32(fold(word).encode()) % BUCKETS

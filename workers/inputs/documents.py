@@ -1,0 +1,93 @@
+"""Documents: JSON Lines, CSV or plain text. Their text is kept exactly, so that offsets mean what users count."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from models.graph.wording import printable
+from workers.context import Context
+from workers.errors import InputError
+from workers.inputs.records import read_records
+from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_lines, refuse
+from workers.store.documents import Document
+
+MAX_TEXT_LENGTH = 10_000_000
+TEXT_NAMES = ("text", "body", "content", "document")
+ID_NAMES = ("id", "doc_id", "document_id", "name")
+
+
+def to_document(record: dict[str, Any], default_name: str) -> Document:
+    text = next((record[name] for name in TEXT_NAMES if name in record), None)
+    if not isinstance(text, str):
+        raise ValueError("it has no field 'text'")
+    check_encoding(text)
+    if len(text) > MAX_TEXT_LENGTH:
+        raise ValueError(f"a document may have at most {MAX_TEXT_LENGTH:,} characters")
+    name = next((str(record[each]).strip() for each in ID_NAMES if record.get(each) not in (None, "")), default_name)
+    check_encoding(name)
+    mentions = record.get("mentions", [record] if "start" in record and "end" in record else None)
+    if mentions is not None and not isinstance(mentions, list):
+        raise ValueError("'mentions' must be a list of objects with 'start' and 'end'")
+    return Document(printable(name), text, mentions and [_span(each, len(text)) for each in mentions])
+
+
+def _span(mention: Any, length: int) -> tuple[int, int]:
+    try:
+        fields = {name.strip().lower(): value for name, value in mention.items()}
+        start, end = (int(str(fields[name]).removesuffix(".0")) for name in ("start", "end"))
+    except (AttributeError, KeyError, ValueError):
+        raise ValueError("each mention needs whole numbers 'start' and 'end'") from None
+    if not 0 <= start < end <= length:
+        raise ValueError(f"the mention {start}-{end} is not within the text's {length} characters")
+    return start, end
+
+
+def read_documents(context: Context, path: Path) -> Iterator[Document]:
+    """A plain text file is one document, named after the file."""
+    lines, name, suffix = read_lines(path), name_of(path), path.suffix.lower()
+    sample = list(islice(lines, 50))
+    lines = chain(sample, lines)
+    if suffix in (".csv", ".tsv"):
+        yield from _table(context, name, sample, lines)
+    elif suffix in (".jsonl", ".ndjson", ".json") or (suffix != ".txt" and "".join(sample).lstrip().startswith("{")):
+        yield from read_records(context, path, lambda record, number: to_document(record, f"{name}:{number}"), lines)
+    else:
+        try:
+            yield to_document({"text": "".join(lines)}, name)
+        except ValueError as error:
+            raise InputError(f"{name}: {error}") from error
+
+
+def _table(context: Context, name: str, sample: list[str], lines: Iterator[str]) -> Iterator[Document]:
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    headers = (
+        (skipped, delimiter, cells)
+        for skipped, line in enumerate(sample)
+        for delimiter in ",;\t|"
+        if set(TEXT_NAMES).intersection(
+            cells := [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+        )
+    )
+    skipped, delimiter, header = next(headers, (0, "", []))
+    if not header:
+        raise InputError(f"{name}: no header row has a column called 'text'")
+    reader = csv.reader(
+        islice(lines, skipped + 1, None),
+        delimiter=delimiter,
+        skipinitialspace=f"{delimiter} " in sample[skipped],
+        strict=True,
+    )
+    try:
+        for row in reader:
+            number = skipped + 1 + reader.line_num
+            try:
+                if any(cell.strip() for cell in row[len(header) :]):
+                    raise ValueError(f"more cells than the header has; quote a text that holds {delimiter!r}")
+                if any(cell.strip() for cell in row) and [cell.strip().lower() for cell in row] != header:
+                    yield to_document(dict(zip(header, row, strict=False)), f"{name}:{number}")
+            except ValueError as error:
+                refuse(context, f"{name}: line {number}: {error}")
+    except csv.Error as error:
+        raise InputError(f"{name}: line {skipped + 1 + reader.line_num}: {error}; check its quotes") from error

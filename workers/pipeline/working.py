@@ -1,0 +1,49 @@
+"""Claiming a batch, and handing it to what its kind of job needs."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+from api_client import iris
+from workers.errors import StoreError
+from workers.pipeline.batch import Batch
+from workers.pipeline.desk import Desk
+from workers.pipeline.link_batch import link_documents
+from workers.queue.holding import holding
+from workers.store import claims
+from workers.store.claims import Job, Setback
+from workers.store.transaction import Transaction
+
+KINDS: dict[str, Callable[[Desk, str, Sequence[Job]], None]] = {
+    "entity": lambda desk, holder, claimed: Batch(desk, holder, claimed).run(),
+    "link": link_documents,
+}
+log = logging.getLogger("kgbrief")
+
+
+def work_on_batch(desk: Desk) -> int:
+    """Returns how many jobs there were."""
+    settings, database = desk.context.settings, desk.context.database
+    with holding(desk.context) as holder:
+        claimed = database.write(claims.claim, holder, desk.batch_size(), settings.lease_seconds)
+        if not claimed:
+            return 0
+        # After the claim: a change made before it is seen here, and one made later runs the jobs again.
+        desk.refresh()
+        desk.gate.begin(holder)
+        try:
+            KINDS[claimed[0].kind](desk, holder, claimed)
+        except StoreError:
+            raise
+        except Exception as error:
+            log.exception("a batch of %d jobs raised an error", len(claimed))
+            database.write(_blame, holder, claimed, error)
+    return len(claimed)
+
+
+def _blame(transaction: Transaction, holder: str, claimed: Sequence[Job], error: Exception) -> None:
+    """One bad entity must not fail its batch, so each job first gets a run of its own."""
+    if len(claimed) > 1:
+        claims.give_back(transaction, holder, as_suspects=True)
+    else:
+        setback = Setback("failed", "error", "", iris.without_credentials(ascii(error))[:2000])
+        claims.set_back(transaction, claims.still_held(transaction, holder), setback)

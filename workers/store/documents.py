@@ -1,0 +1,91 @@
+"""Documents to link, their links, and users' corrections."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from workers.store.jobs import job_key
+from workers.store.transaction import Row, Transaction
+
+LINK_COLUMNS = "document_key, start_offset, end_offset, mention, uri, label, confidence, type, method, candidates"
+_CORRECTION_COLUMNS = "document_key, start_offset, end_offset, mention, occurrence, uri"
+
+
+class Document(NamedTuple):
+    name: str
+    text: str
+    mentions: Sequence[tuple[int, int]] | None = None
+    """None has them spotted."""
+    options: str = "null"
+    """JSON: the settings of query expansion, or null for the ranked linker."""
+
+    @property
+    def key(self) -> int:
+        return job_key(self.name, "link")
+
+
+class Correction(NamedTuple):
+    start: int
+    end: int
+    mention: str
+    occurrence: int
+    """How often the text has the mention before this one, which finds it again after an edit."""
+    uri: str | None
+
+
+def store(transaction: Transaction, documents: Sequence[Document]) -> None:
+    transaction.insert(
+        "documents",
+        "key, name, text, mentions, options",
+        [
+            (each.key, each.name, each.text.encode(), orjson.dumps(each.mentions).decode(), each.options)
+            for each in documents
+        ],
+        "ON CONFLICT (key) DO UPDATE SET text = excluded.text, mentions = excluded.mentions, "
+        "options = excluded.options",
+    )
+
+
+def read(transaction: Transaction, keys: Collection[int]) -> list[Document]:
+    rows = transaction.rows("SELECT name, text, mentions, options FROM documents WHERE key IN :keys", keys=keys)
+    return [
+        Document(name, text.decode(), (spans := orjson.loads(mentions)) and list(map(tuple, spans)), options)
+        for name, text, mentions, options in rows
+    ]
+
+
+def names(transaction: Transaction) -> list[str]:
+    return transaction.column("SELECT name FROM documents")
+
+
+def replace_links(transaction: Transaction, keys: Collection[int], rows: Sequence[Row]) -> None:
+    transaction.execute("DELETE FROM links WHERE document_key IN :keys", keys=keys)
+    transaction.insert("links", LINK_COLUMNS, rows)
+
+
+def links(transaction: Transaction, keys: Collection[int]) -> list[Row]:
+    """Of the documents whose job is done."""
+    return transaction.rows(
+        f"""SELECT {LINK_COLUMNS} FROM links
+        WHERE document_key IN (SELECT key FROM jobs WHERE key IN :keys AND state = 'done') ORDER BY 1, 2, 3""",
+        keys=keys,
+    )
+
+
+def correct(transaction: Transaction, key: int, correction: Correction) -> None:
+    transaction.execute(
+        "DELETE FROM corrections WHERE document_key = :key AND start_offset < :end AND end_offset > :start",
+        key=key,
+        start=correction.start,
+        end=correction.end,
+    )
+    transaction.insert("corrections", _CORRECTION_COLUMNS, [(key, *correction)])
+
+
+def corrections(transaction: Transaction, keys: Collection[int]) -> dict[int, list[Correction]]:
+    found: dict[int, list[Correction]] = {}
+    query = f"SELECT {_CORRECTION_COLUMNS} FROM corrections WHERE document_key IN :keys"
+    for key, *rest in transaction.rows(query, keys=keys):
+        found.setdefault(key, []).append(Correction(*rest))
+    return found

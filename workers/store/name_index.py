@@ -1,0 +1,69 @@
+"""The stored names and entries of the knowledge base, and the nodes that they have yet to take in."""
+
+from collections.abc import Collection, Sequence
+
+from workers.store.transaction import Row, Transaction
+
+FROM_USER = 0
+NameRow = tuple[int, int, int, float, int]
+
+
+def restart(transaction: Transaction, stamp: str) -> None:
+    transaction.execute(
+        "UPDATE state SET index_stamp = :stamp, index_version = index_version + 1, word_counts = NULL", stamp=stamp
+    )
+    transaction.execute(f"DELETE FROM names WHERE origin <> {FROM_USER}")
+    transaction.execute("DELETE FROM entries")
+    transaction.execute("DELETE FROM index_changes")
+    transaction.execute("INSERT INTO index_changes (key) SELECT key FROM file_parts UNION SELECT key FROM descriptions")
+
+
+def note_sources(transaction: Transaction, source_ids: Collection[int]) -> None:
+    if transaction.value("SELECT index_stamp FROM state"):
+        transaction.execute(
+            """INSERT INTO index_changes (key) SELECT key FROM file_parts WHERE source_id IN :ids
+            UNION SELECT key FROM descriptions WHERE source_id IN :ids""",
+            ids=source_ids,
+        )
+
+
+def changes(transaction: Transaction, limit: int) -> dict[int, int]:
+    return dict(transaction.rows("SELECT id, key FROM index_changes ORDER BY id LIMIT :limit", limit=limit))
+
+
+def count(transaction: Transaction, table: str, most: int = 2**62) -> int:
+    return int(transaction.value(f"SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT :most) AS counted", most=most))
+
+
+def word_counts(transaction: Transaction) -> bytes | None:
+    counts: bytes | None = transaction.value("SELECT word_counts FROM state")
+    return counts
+
+
+def replace(
+    transaction: Transaction,
+    changed: dict[int, int],
+    entries: Sequence[tuple[int, bytes]],
+    names: Sequence[NameRow],
+    counts: bytes,
+) -> None:
+    transaction.execute("UPDATE state SET index_version = index_version + 1, word_counts = :counts", counts=counts)
+    transaction.execute("DELETE FROM entries WHERE key IN :keys", keys=changed.values())
+    transaction.execute("DELETE FROM names WHERE origin IN :keys", keys=changed.values())
+    transaction.insert("entries", "key, data", entries)
+    transaction.insert("names", "key, entity, kind, weight, origin", names)
+    transaction.execute("DELETE FROM index_changes WHERE id IN :ids", ids=changed)
+
+
+def replace_priors(transaction: Transaction, names: Sequence[NameRow]) -> None:
+    transaction.execute("UPDATE state SET index_version = index_version + 1")
+    transaction.execute(f"DELETE FROM names WHERE origin = {FROM_USER}")
+    transaction.insert("names", "key, entity, kind, weight, origin", names)
+
+
+def names(transaction: Transaction, keys: Collection[int]) -> list[Row]:
+    return transaction.rows("SELECT key, entity, kind, weight FROM names WHERE key IN :keys", keys=keys)
+
+
+def entries(transaction: Transaction, keys: Collection[int]) -> list[Row]:
+    return transaction.rows("SELECT key, data FROM entries WHERE key IN :keys", keys=keys)
