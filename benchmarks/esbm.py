@@ -17,7 +17,7 @@ from models.summaries.features import extract
 from models.summaries.selection import Evidence, Ranking, choose
 from models.summaries.training import f_measure, fit_ranker, pick_rates
 from models.summaries.values import describe_values
-from workers.pipeline.learning import FREQUENCY_SAMPLE
+from workers.pipeline.fitting import FREQUENCY_SAMPLE
 
 DATASETS, SIZES = ("dbpedia", "lmdb"), (5, 10)
 COLUMNS = ["DBpedia, k = 5", "k = 10", "LinkedMDB, k = 5", "k = 10"]

@@ -14,12 +14,18 @@ Flags = NDArray[np.bool_]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, fastmath: bool = False) -> F:
     """Compile on first use. Serial and without the GIL, so that it suits forked workers."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install with no home folder has nowhere to cache
-        return cast(F, numba.njit(nogil=True, error_model="numpy")(function))
+        return cast(F, numba.njit(**options)(function))
+
+
+def vectorised(function: F) -> F:
+    """A kernel whose floating-point sums may be reordered."""
+    return kernel(function, fastmath=True)
 
 
 def empty_field(dtype: type) -> Any:

@@ -29,6 +29,15 @@ def clean_room(tmp_path, monkeypatch):
     monkeypatch.setenv("KGBRIEF_BACKOFF_SECONDS", "0.01")
 
 
+def _unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def needs():
+    return lambda path: path.exists() or _unavailable(f"{path} is not installed")
+
+
 def _given_or_started(variable, start):
     if url := os.environ.get(variable):
         yield url
@@ -37,7 +46,7 @@ def _given_or_started(variable, start):
         with start() as server:
             yield server.url
     except servers.NotInstalled as missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{missing}, and {variable} is not set")
+        _unavailable(f"{missing}, and {variable} is not set")
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +68,7 @@ def start():
             try:
                 return stack.enter_context(make(*arguments))
             except servers.NotInstalled as missing:
-                (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+                _unavailable(str(missing))
 
         yield enter
 

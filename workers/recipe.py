@@ -3,7 +3,8 @@
 from typing import Annotated, Literal
 
 import orjson
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_settings import NoDecode
 
 from models.graph.reading import Reading
 from models.graph.vocabulary import Role, Vocabulary
@@ -15,16 +16,38 @@ Language = Annotated[
 ]
 
 
+USUAL_TOPICS = 100
+
+
+def _variants(value: object) -> object:
+    """Every bag has the objects, so naming them adds nothing."""
+    names = [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+    return [name for name in names if name != "objects"] if isinstance(names, list) else names
+
+
 class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     k: int = Field(5, ge=1, le=1000)
     summarizer: Literal["ranked", "es-lda", "none"] = "ranked"
-    typer: Literal["none"] = "none"
+    typer: Literal["linear", "topics", "miao", "none"] = "linear"
+    classifier: Literal["forest", "bayes", "svm"] = "forest"
+    min_confidence: float = Field(0.7, ge=0, le=1)
+    topics: int = Field(0, ge=0, le=2000)
+    bag: Annotated[
+        list[Literal["predicates", "subjects", "keywords", "wordnet", "out", "in"]],
+        NoDecode,
+        BeforeValidator(_variants),
+    ] = ["predicates", "subjects"]
     augment: Literal["repeat", "categories", "none"] = "repeat"
     inference: Literal["cvb0", "gibbs"] = "cvb0"
     language: Language = "en"
     vocabulary: dict[Role, list[str]] = {}
+
+    @property
+    def topic_count(self) -> int:
+        """0 while nothing needs a topic model."""
+        return self.topics or USUAL_TOPICS * (self.typer == "topics")
 
 
 class Preference(BaseModel):
@@ -44,7 +67,24 @@ class StoredRecipe(Recipe):
     def reading(self) -> Reading:
         return Reading(Vocabulary(self.vocabulary), self.language)
 
+    def outcome(self) -> str:
+        """All that a stored result depends on, besides the description and the model's version."""
+        return self.model_dump_json(exclude={"refits"} if self.typer == "topics" else {"refits", "topics", "bag"})
+
     def fingerprint(self) -> str:
         """A model serves only recipes with the fingerprint that it was learned under."""
-        shaping = self.model_dump(mode="json", include={"augment", "inference", "vocabulary", "refits"})
+        shaping = self.model_dump(
+            mode="json",
+            include={
+                "augment",
+                "inference",
+                "vocabulary",
+                "refits",
+                "typer",
+                "classifier",
+                "topics",
+                "bag",
+                "language",
+            },
+        )
         return orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS).decode()

@@ -63,6 +63,7 @@ class Settings(BaseSettings, Recipe):
     neighbour_seconds: Seconds = 86_400
     refresh_after: Seconds | None = None
     keep_seconds: Seconds = 7 * 86_400
+    wordnet: Path | None = None
     lag_seconds: float = Field(900, ge=0, allow_inf_nan=False)
 
     @classmethod

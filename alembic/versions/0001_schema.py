@@ -260,6 +260,9 @@ def create_results() -> None:
         required("type_label", sa.Text),
         required("confidence", sa.Double),
         required("origin", sa.Text),
+        # Set for an asserted type that the typer doubts.
+        sa.Column("belief", sa.Double),
+        sa.Column("likelier", sa.Text),
         sqlite_with_rowid=False,
     )
 
@@ -356,6 +359,9 @@ def create_views() -> None:
                 s.predicate, s.incoming, s.value, s.predicate_label, s.value_label, s.score, e.method,
                 e.model_version
             FROM entities e JOIN summaries s ON s.entity_id = e.id""",
+        "report_doubted_types": """
+            SELECT e.uri, e.label, t.type, t.type_label, t.belief AS confidence, t.likelier AS likelier_type
+            FROM entities e JOIN types t ON t.entity_id = e.id WHERE t.likelier IS NOT NULL""",
         "report_types": """
             SELECT e.uri, e.label, t.rank, t.type, t.type_label, t.confidence, t.origin
             FROM entities e JOIN types t ON t.entity_id = e.id""",

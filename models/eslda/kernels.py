@@ -200,7 +200,8 @@ def gibbs(
                             new += 1
                         odds[_at(old)] = stay
                         total += stay - odds[_at(new)]
-                        for slot, step in ((int(old), -1.0), (new, 1.0)):
+                        for step in (-1.0, 1.0):
+                            slot = old if step < 0 else new
                             topic = _at(pair_topics[_at(base + slot)])
                             in_document[topic] += step
                             pair_mass[_at(base + slot)] += step

@@ -10,7 +10,7 @@ from models.arrays import Flags, Ints, owners_of, starts_of
 from models.graph.description import Description, Node
 from models.graph.reading import Reading, Relation
 from models.graph.terms import key_of, to_ntriples
-from models.graph.vocabulary import label_holder
+from models.graph.vocabulary import Role, label_holder
 from models.graph.wording import language_rank
 
 NodeFinder = Callable[[Collection[str]], Mapping[str, Node]]
@@ -85,6 +85,10 @@ class Facts:
     def where_relation(self, test: Callable[[Relation], bool]) -> Flags:
         passes: Flags = np.array([test(relation) for relation in self.relations], bool)
         return passes[self.relation]
+
+    def has_role(self, role: Role) -> Flags:
+        """For each row, whether it is an outgoing fact with that role."""
+        return self.where_relation(lambda each: each.role is role and not each.incoming)
 
     def neighbour_digests(self) -> list[int]:
         """For each entity, a number that changes with its neighbours' and predicates' nodes."""

@@ -67,6 +67,12 @@ class Reading:
         node.digest = crc32(" ".join((node.label, *node.types, *node.categories, *node.parents)).encode())
         return node
 
+    def types(self, outgoing: Links) -> tuple[str, ...]:
+        return sum(
+            (self._class_tuple(outgoing[each]) for each in self.vocabulary.predicates[Role.TYPE] if each in outgoing),
+            (),
+        )
+
     def _class_tuple(self, values: list[str]) -> tuple[str, ...]:
         given = tuple(values)
         classes = self._classes.get(given)
@@ -82,11 +88,6 @@ class Reading:
     def relation_label(self, relation: Relation, holder: Node) -> str:
         label = holder.label or _PLAIN_NAMES.get(relation.name) or words_from_iri(relation.predicate)
         return incoming_label(label, self.language) if relation.incoming else label
-
-
-def depth(iri: str, nodes: Mapping[str, Node]) -> int:
-    """How many classes lie above `iri`, so that a class is always deeper than its superclasses."""
-    return len(ancestors(iri, nodes))
 
 
 def ancestors(iri: str, nodes: Mapping[str, Node]) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from models.graph.description import Links
-from models.graph.terms import is_iri, parse_literal
+from models.graph.terms import is_iri, local_name, parse_literal
 
 PREFIXES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -67,6 +67,8 @@ _BUILT_IN = {
     "schema:dateModified dct:modified void:inDataset rdf:subject rdf:predicate rdf:object "
     "owl:annotatedSource owl:annotatedTarget owl:versionInfo",
 }
+_BY_NAME = dict.fromkeys(("abstract", "description", "summary"), Role.ABSTRACT)
+"""What these mean in any vocabulary."""
 _BOOKKEEPING = re.compile(
     r"dbpedia\.org/(ontology|property)/wikiPage|^http://wikiba\.se/|wikidata\.org/prop/(?!direct/)"
     r"|[/#](externalLink|internalLink|wikiLink|relatedPage|sameAs)$"
@@ -116,6 +118,7 @@ class Vocabulary:
             for role, names in profile.items():
                 for predicate in _expand_all(names):
                     self._roles.setdefault(predicate, role)
+        self._known: dict[str, Role] = {}
         self.predicates = {role: [predicate for predicate, its in self._roles.items() if its == role] for role in Role}
         self.node_roles = {
             predicate: role
@@ -127,7 +130,12 @@ class Vocabulary:
         self._schema_predicates = frozenset(_expand_all(_NOT_ENTITY_PREDICATES.split()))
 
     def role(self, predicate: str) -> Role:
-        return self._roles.get(predicate) or (Role.BOOKKEEPING if _BOOKKEEPING.search(predicate) else Role.FACT)
+        if predicate not in self._known:
+            guess = (
+                Role.BOOKKEEPING if _BOOKKEEPING.search(predicate) else _BY_NAME.get(local_name(predicate), Role.FACT)
+            )
+            self._known[predicate] = self._roles.get(predicate, guess)
+        return self._known[predicate]
 
     def is_bookkeeping(self, predicate: str) -> bool:
         role = self.role(predicate)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from models.linking.entries import KnowledgeBase, Match, Sort, name_key
 from models.linking.passages import CAPITALISED, Passage, Span
-from models.text.words import UNSPACED, is_plain
+from models.text.words import STOP_WORDS, UNSPACED, is_plain
 
 MAX_NAME_WORDS, MAX_NAME_CHARACTERS = 6, 12
 _CAPITALISED = re.compile(CAPITALISED)
@@ -21,13 +21,9 @@ _INSTITUTION = re.compile(
 )
 _DASH = re.compile(r"(?:, [\w. ]{2,15})?(?: \(\w+\))? ?(?:[—–\x97]|--| - |- )")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_COMMON_WORDS = """a about after all also although an and another any are as at be because before both but by can
-did do during each even every for from had has have he her here his how however i if in is it its just last let many
-may meanwhile more most my new next no not now of on once one only or other our out over she since so some still such
-than that the their then there these they this those though to today two under until up us was we well were what when
-where which while who why will with yes yet you your monday tuesday wednesday thursday friday saturday sunday january
-february march april june july august september october november december jan feb aug sept oct nov dec mr mrs ms dr"""
-COMMON = frozenset(_COMMON_WORDS.split())
+_CALENDAR = """monday tuesday wednesday thursday friday saturday sunday today january february march april june july
+august september october november december jan feb aug sept oct nov dec mr mrs ms dr"""
+COMMON = STOP_WORDS.union(_CALENDAR.split())
 
 
 class Cues(NamedTuple):

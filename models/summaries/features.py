@@ -139,7 +139,7 @@ def _name_overlap(facts: Facts, texts: list[str]) -> Ints:
 
 def _telling_classes(facts: Facts, value_share: Floats) -> list[Ints]:
     """For each entity, the keys of its two commonest classes, short of those that most things have."""
-    rows = np.flatnonzero(facts.where_relation(lambda each: each.role is Role.TYPE and not each.incoming))
+    rows = np.flatnonzero(facts.has_role(Role.TYPE))
     shares = value_share[rows]
     places = ranks_within(facts.entity[rows], np.where(shares > 0.25, shares, -shares))
     classes = [np.zeros(len(facts.descriptions), np.int64) for _ in range(2)]

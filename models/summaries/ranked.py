@@ -61,7 +61,7 @@ class Ranker:
         for scores, decay in zip((general, special), REPEAT_DECAY, strict=True):
             scores *= decay ** ranks_within(facts.run_numbers, -scores)
         # These have many values each, which the generalist holds against them; a card still needs one.
-        is_highlight = facts.where_relation(lambda each: each.role is Role.HIGHLIGHT and not each.incoming)
+        is_highlight = facts.has_role(Role.HIGHLIGHT)
         is_highlight &= ranks_within(facts.run_numbers, -general) == 0
         general[is_highlight] *= np.sqrt(facts.run_sizes[is_highlight]) * HIGHLIGHT
         return general + self.trust(facts, features) * (special - general)

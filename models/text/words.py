@@ -8,6 +8,12 @@ from zlib import crc32
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 BUCKETS = 1 << 20
+_STOP_WORDS = """a about after all also although an and another any are as at be because been before both but by can did
+do during each even every for from had has have he her here his how however i if in into is it its just last let many
+may meanwhile more most my new next no not now of on once one only or other our out over she since so some still such
+than that the their them then there these they this those though to two under until up us was we well were what when
+where which while who why will with would yes yet you your"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | {ord("ı"): "i", ord("ø"): "o", ord("ł"): "l", ord("đ"): "d"}
 
 
@@ -22,6 +28,7 @@ MARKS = character_class("Mn", "Mc")
 LETTER = rf"[^\W_{UNSPACED}]"
 WORD = re.compile(rf"{LETTER}++(?:[{MARKS}]++{LETTER}*+)*+|[{UNSPACED}][{MARKS}]*+")
 _BEYOND_ASCII = re.compile("[^\x00-\xa9\u2010-\u205e]")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 
 
@@ -42,6 +49,15 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     folded = fold(text)
     return pattern_for(folded).findall(folded)
+
+
+def content_words(text: str) -> list[str]:
+    """Without stop words and numbers. In a script without spaces, pairs of characters stand for words."""
+    found = words(text)
+    kept = [word for word in found if len(word) > 1 and word not in STOP_WORDS and not word.isdigit()]
+    if not text.isascii():
+        kept += [run[start : start + 2] for run in _UNSPACED_RUN.findall(text) for start in range(len(run) - 1)]
+    return kept
 
 
 @functools.lru_cache(maxsize=1 << 18)

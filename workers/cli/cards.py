@@ -20,7 +20,9 @@ SAMPLE_QUERY = "SELECT label, rank, predicate_label, value_label FROM report_sum
 
 
 def print_card(card: Record) -> None:
-    types = [each["type_label"] for each in card["types"]]
+    types = [
+        each["type_label"] + f"? {each['confidence']:.0%}" * (each["origin"] == "predicted") for each in card["types"]
+    ]
     print(printable(card["label"] + (f" ({', '.join(dict.fromkeys(types[:2]))})" if types else "")))
     print(f"  <{printable(card['uri'])}>")
     # The heading has the name already.

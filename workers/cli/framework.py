@@ -111,6 +111,7 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], None]:
 
 def _exit_status(function: Callable[..., None], options: dict[str, Any], arguments: dict[str, Any]) -> int:
     from models.graph.wording import printable
+    from models.text.wordnet import WordNetMissing
     from workers.runtime import tune_process
 
     tune_process()
@@ -121,7 +122,7 @@ def _exit_status(function: Callable[..., None], options: dict[str, Any], argumen
             function(call, **arguments)
             sys.stdout.flush()
             return int(call.failed or call.terminal.refusals > 0)
-    except KgbriefError as error:
+    except (KgbriefError, WordNetMissing) as error:
         typer.echo(f"error: {printable(str(error))}", err=True)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:

@@ -45,7 +45,13 @@ SOURCES: Group = {
 RECIPE: Group = {
     "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
     "summarizer": _text("M", "ranked (default), es-lda or none."),
-    "typer": _text("M", "none: report asserted types only."),
+    "typer": _text("M", "linear (default), topics, miao or none."),
+    "classifier": _text("M", "For the miao typer: forest (default), bayes or svm."),
+    "min_confidence": _text("P", "The least confidence for a predicted type. Default: 0.7."),
+    "topics": _text("N", "How many topics. Default: 100, once something needs them."),
+    "bag": _text(
+        "LIST", "Words for topics, besides objects: predicates,subjects (default), keywords, wordnet, out, in."
+    ),
     "augment": _text("M", "ES-LDA's augmentation: repeat (default), categories or none."),
     "inference": _text("M", "ES-LDA's inference: cvb0 (default) or gibbs."),
     "language": _text("TAG", "The language of labels. Default: en."),

@@ -14,6 +14,8 @@ from workers.errors import UsageError
 class Step(StrEnum):
     SUMMARIZER = "summarizer"
     LINKER = "linker"
+    TOPICS = "topics"
+    TYPES = "types"
 
 
 def _predicates(explanation: str) -> object:
@@ -58,7 +60,9 @@ def train(
     no_wait: NoWait = False,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Fit a step to your own examples, and report how it scores.
+    """Fit a step now, and report how it scores.
+
+    Topics and types learn from the graph; the summarizer and the linker from your examples.
 
     Each line for the summarizer is {"uri": ..., "summaries": [["N-Triples line", ...], ...]}.
     For the linker it is {"id": ..., "text": ..., "mentions": [{"start": ..., "end": ..., "uri": ...}]}.
@@ -67,14 +71,20 @@ def train(
     kgbrief train summarizer --gold picks.jsonl
     """
     from workers.cli.output import print_records
-    from workers.operations import linking, reshaping, running, teaching
+    from workers.operations import exploring, linking, reshaping, running, teaching
 
-    if reset == bool(gold):
-        raise UsageError("give either --gold FILE or --reset")
+    from_graph = step in (Step.TOPICS, Step.TYPES)
+    if reset + bool(gold) != (not from_graph):
+        raise UsageError(
+            f"{step} are learned from the graph alone" if from_graph else "give either --gold FILE or --reset"
+        )
     context = call.open_pipeline()
     if names:
         linking.set_names(context, names)
-    if gold:
+    if from_graph:
+        fitted = exploring.refit(context, step is Step.TOPICS)
+        print_records([fitted], list(fitted), form)
+    elif gold:
         trial = (
             teaching.train_summarizer(context, gold) if step is Step.SUMMARIZER else linking.train_linker(context, gold)
         )

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 from zlib import crc32
 
+from models.text.wordnet import open_wordnet
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.recipe import Preference, StoredRecipe
@@ -23,6 +24,8 @@ class Trial(NamedTuple):
 def adopt_settings(context: Context) -> None:
     """Store the recipe settings that were named. A new value recomputes from the stored descriptions."""
     if named := context.settings.named_recipe():
+        if "wordnet" in named.get("bag", ()):
+            open_wordnet(context.settings.wordnet)  # stop now, and not in every job
         changed = context.database.write(change_recipe, named)
         has_results = context.database.read(jobs.any_submitted)
         if changed and has_results:
@@ -33,11 +36,13 @@ def change_recipe(transaction: Transaction, changes: dict[str, object]) -> list[
     old = state.read(transaction, "FOR UPDATE").recipe()
     changed = [name for name, value in changes.items() if getattr(old, name) != value]
     if changed:
-        state.set_recipe(transaction, StoredRecipe.model_validate(old.model_dump() | changes))
+        state.set_recipe(transaction, new := StoredRecipe.model_validate(old.model_dump() | changes))
         if "vocabulary" in changed:
             triples.expire_neighbours(transaction)
-        jobs.requeue_all(transaction, Lane.NORMAL)
-    return changed
+        if old.outcome() != new.outcome():
+            jobs.requeue_all(transaction, Lane.NORMAL)
+            return changed
+    return []
 
 
 def recompute(context: Context, uris: Collection[str] = (), refit: bool = False) -> None:

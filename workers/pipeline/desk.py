@@ -9,6 +9,7 @@ from workers.context import Context
 from workers.pipeline.indexing import NameIndex
 from workers.pipeline.inference import Enricher
 from workers.pipeline.learned import Learned
+from workers.pipeline.typing import bagger
 from workers.sources.gate import HostGate
 from workers.sources.graph import Graph
 from workers.sources.remote import allow_named, open_source, open_web
@@ -71,7 +72,14 @@ class Desk:
             if not chunks:
                 return None
             self._loaded = version.id, Learned.from_chunks(chunks)
-        return Enricher(self.graph, self.recipe, version, self._loaded[1], self._blend)
+        return Enricher(
+            self.graph,
+            self.recipe,
+            version,
+            self._loaded[1],
+            self._blend,
+            bagger(self.graph, self.recipe, self.context.settings.wordnet),
+        )
 
 
 def _look(transaction: Transaction) -> tuple[state.State, versions.Version | None]:

@@ -9,11 +9,12 @@ import orjson
 from models.eslda.documents import to_documents
 from models.eslda.fold_in import fold_in
 from models.graph.facts import Facts, tabulate
-from models.graph.reading import depth
 from models.summaries import es_lda, ranked
 from models.summaries.selection import Evidence, Line, Ranking, Wishes, choose, to_lines
 from models.summaries.values import describe_values
+from models.topics.bags import Bagger
 from workers.pipeline.learned import Learned
+from workers.pipeline.typing import type_rows
 from workers.recipe import StoredRecipe
 from workers.sources.graph import Graph, Stored
 from workers.store.results import EntityRow, Result
@@ -24,7 +25,6 @@ SUMMARIZERS: dict[str, Callable[[Facts, Evidence, ranked.Blend], Ranking]] = {
     "es-lda": lambda facts, evidence, _: es_lda.rank(facts, evidence),
 }
 PROVISIONAL_BELOW = 10_000
-TypeRow = tuple[str, str, float, str]
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,12 @@ class Enricher:
     version: Version
     learned: Learned
     blend: ranked.Blend
+    bagger: Bagger
 
     def enrich(self, entities: Sequence[Stored], earlier: Mapping[int, tuple[int | None, int | None]]) -> list[Result]:
         """Results for those of `entities` whose earlier digest and corpus size show that they need new ones."""
         facts = self.tabulate(entities)
-        salt = self.recipe.model_dump_json(exclude={"refits"}).encode()
+        salt = self.recipe.outcome().encode()
         digests = {
             each.key: _digest(salt, each, around)
             for each, around in zip(entities, facts.neighbour_digests(), strict=True)
@@ -51,9 +52,9 @@ class Enricher:
         reading, version = self.graph.reading, self.version
         provisional = version.entities if version.entities < PROVISIONAL_BELOW else None
         nodes = facts.own_nodes
-        types = self._asserted_types({node.types for node in nodes})
+        types = type_rows(self.graph, self.recipe, self.learned, facts, self.bagger)
         results = []
-        for each, node, summary in zip(changed, nodes, self._summaries(facts), strict=True):
+        for each, node, summary, its_types in zip(changed, nodes, self._summaries(facts), types, strict=True):
             description = each.description
             row = EntityRow(
                 each.key,
@@ -68,7 +69,7 @@ class Enricher:
                 version.id,
                 provisional,
             )
-            results.append(Result(row, summary, types[node.types]))
+            results.append(Result(row, summary, its_types))
         return results
 
     def tabulate(self, entities: Sequence[Stored]) -> Facts:
@@ -103,18 +104,6 @@ class Enricher:
                 *({name for name in actions if actions[name] == action} for action in ("pin", "exclude"))
             )
         return [wishes[node.types] for node in facts.own_nodes]
-
-    def _asserted_types(self, combinations: set[tuple[str, ...]]) -> dict[tuple[str, ...], list[TypeRow]]:
-        classes = {iri for combination in combinations for iri in combination}
-        nodes = self.graph.nodes([iri for level in self.graph.climb(classes) for iri in level])
-        places = {iri: (-depth(iri, nodes), iri) for iri in classes}
-        rows = {iri: (iri, self.graph.reading.value_label(iri, nodes[iri]), 1.0, "asserted") for iri in classes}
-        return {
-            combination: [
-                rows[iri] for iri in sorted(set(combination), key=places.__getitem__) if not nodes[iri].hidden
-            ]
-            for combination in combinations
-        }
 
 
 def _digest(salt: bytes, stored: Stored, around: int) -> int:

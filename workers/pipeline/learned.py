@@ -12,40 +12,50 @@ import zstandard
 
 from models.eslda.model import Model
 from models.graph.frequencies import Frequencies
+from models.topics.lda import TopicModel
+from models.topics.neighbours import TopicVectors
+from models.types.model import Typer
 
 CHUNK_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
 class Learned:
-    """Each field is a dataclass of arrays and JSON values."""
+    """Dataclasses, down to arrays and JSON values. A member that a stored version lacks has its default."""
 
     eslda: Model = field(default_factory=Model)
     frequencies: Frequencies = field(default_factory=Frequencies)
+    topics: TopicModel = field(default_factory=TopicModel)
+    vectors: TopicVectors = field(default_factory=TopicVectors)
+    typer: Typer = field(default_factory=Typer)
 
     def to_chunks(self) -> Iterator[tuple[str, int, bytes]]:
-        for part in dataclasses.fields(self):
-            model = getattr(self, part.name)
-            for member in dataclasses.fields(model):
-                extension, data = _encode(getattr(model, member.name))
-                for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
-                    yield (f"{part.name}.{member.name}.{extension}", position, data[start : start + CHUNK_BYTES])
+        for name, data in _encode(self, ""):
+            packed = zstandard.compress(data, 1)
+            for position, start in enumerate(range(0, len(packed), CHUNK_BYTES)):
+                yield name, position, packed[start : start + CHUNK_BYTES]
 
     @classmethod
     def from_chunks(cls, chunks: Mapping[str, bytes]) -> "Learned":
-        members: dict[str, dict[str, Any]] = {}
-        for name, data in chunks.items():
-            part, member, extension = name.split(".")
-            plain = zstandard.decompress(data)
-            value = np.load(io.BytesIO(plain), allow_pickle=False) if extension == "npy" else orjson.loads(plain)
-            members.setdefault(part, {})[member] = value
-        empty = cls()
-        return cls(**{part: type(getattr(empty, part))(**values) for part, values in members.items()})
+        learned: Learned = _decode(cls(), "", chunks)
+        return learned
 
 
-def _encode(value: Any) -> tuple[str, bytes]:
-    if not isinstance(value, np.ndarray):
-        return "json", zstandard.compress(orjson.dumps(value), 1)
-    buffer = io.BytesIO()
-    np.save(buffer, value, allow_pickle=False)
-    return "npy", zstandard.compress(buffer.getbuffer(), 1)
+def _encode(value: Any, path: str) -> Iterator[tuple[str, bytes]]:
+    if dataclasses.is_dataclass(value):
+        for member in dataclasses.fields(value):
+            yield from _encode(getattr(value, member.name), f"{path}{member.name}.")
+    elif isinstance(value, np.ndarray):
+        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+        yield path + "npy", buffer.getvalue()
+    else:
+        yield path + "json", orjson.dumps(value)
+
+
+def _decode(default: Any, path: str, chunks: Mapping[str, bytes]) -> Any:
+    if dataclasses.is_dataclass(default):
+        names = (member.name for member in dataclasses.fields(default))
+        return default.__class__(**{name: _decode(getattr(default, name), f"{path}{name}.", chunks) for name in names})
+    if data := chunks.get(path + "npy"):
+        return np.load(io.BytesIO(zstandard.decompress(data)), allow_pickle=False)
+    return orjson.loads(zstandard.decompress(data)) if (data := chunks.get(path + "json")) else default

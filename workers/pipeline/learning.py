@@ -1,7 +1,7 @@
 """Making the next model version: from nothing, or from the last one and what has changed."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,20 @@ import numpy as np
 from models.eslda import model as eslda
 from models.eslda.documents import Documents, concatenate, to_documents
 from models.graph.facts import tabulate
-from models.graph.frequencies import Frequencies, count_frequencies
 from workers.context import Context
 from workers.pipeline.desk import Desk
+from workers.pipeline.fitting import Fitter
 from workers.pipeline.learned import Learned
+from workers.pipeline.typing import bagger
 from workers.queue.holding import holding
 from workers.sources.graph import Graph
 from workers.store import claims, jobs, leases, results, sources, state, versions
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction, in_batches
+from workers.store.versions import has_model
 
 PART_SIZE = 500_000
 """Nodes learned from at a time, which bounds memory. Up to this size, each version is a whole fit."""
-FREQUENCY_SAMPLE = 5000
 FIRST_MODEL_AFTER_SECONDS = 1.0
 REFRESH_SECONDS = 3600
 
@@ -32,7 +33,7 @@ class _TakenOver(Exception):
 
 def is_due(transaction: Transaction) -> bool:
     version = versions.newest(transaction)
-    if version and version.fingerprint == state.read(transaction).recipe().fingerprint():
+    if version and has_model(transaction):
         changes = versions.count_changes(transaction)
         is_old = transaction.now - version.published_at > REFRESH_SECONDS
         return changes > 0 and (changes * 10 >= version.entities or is_old)
@@ -45,15 +46,15 @@ def is_due(transaction: Transaction) -> bool:
     return outlook.held_for > FIRST_MODEL_AFTER_SECONDS or not (outlook.claimable or outlook.running)
 
 
-def learn_if_due(context: Context, desk: Desk | None = None) -> bool:
+def learn_if_due(context: Context, desk: Desk | None = None, when: Callable[[Transaction], bool] = is_due) -> bool:
     """Returns whether this call made a version. The desk of a process that also fetches saves reading nodes."""
     database = context.database
-    if not database.read(is_due):
+    if not database.read(when):
         return False
     with holding(context) as holder:
         if not (
             database.write(leases.acquire, leases.LEARNER, holder, context.settings.lease_seconds)
-            and database.read(is_due)
+            and database.read(when)
         ):
             return False
         try:
@@ -61,6 +62,16 @@ def learn_if_due(context: Context, desk: Desk | None = None) -> bool:
         except _TakenOver:
             return False
     return True
+
+
+def learn_now(context: Context) -> None:
+    """Make a version for the current recipe if there is none or one is due, or wait for whoever is at it."""
+
+    def is_wanted(transaction: Transaction) -> bool:
+        return not has_model(transaction) or is_due(transaction)
+
+    while not learn_if_due(context, when=is_wanted) and not context.database.read(has_model):
+        time.sleep(0.2)
 
 
 class _Learner:
@@ -82,7 +93,8 @@ class _Learner:
 
     def run(self) -> None:
         last, database = self._last, self._database
-        model = Learned.from_chunks(database.read(versions.chunks, last.id)).eslda if last else eslda.Model()
+        before = last and Learned.from_chunks(database.read(versions.chunks, last.id))
+        model = before.eslda if before else eslda.Model()
         keys = sorted(set(self._changes.values())) if last else list(self._graph.all_keys())
         is_whole = last is None or last.entities + len(keys) <= PART_SIZE
         if last and is_whole:
@@ -96,7 +108,10 @@ class _Learner:
             for start in range(0, len(keys), PART_SIZE):
                 part = keys[start : start + PART_SIZE]
                 model = self._replace_shares(model, part, self._documents(part, start, len(keys)))
-        for chunk in Learned(model, self._frequencies()).to_chunks():
+        bags = bagger(self._graph, self._recipe, self._context.settings.wordnet)
+        fitter = Fitter(self._graph, self._recipe, bags, self._context.listener)
+        topics, vectors = fitter.topics(before, keys)
+        for chunk in Learned(model, fitter.frequencies(), topics, vectors, fitter.typer(topics)).to_chunks():
             self._write(versions.add_chunk, self._id, *chunk)
         self._write(self._publish, last.base_id if last and not is_whole else self._id)
         self._context.listener.progress("learning", len(keys), len(keys))
@@ -106,12 +121,6 @@ class _Learner:
         elif last:
             for batch in in_batches(keys, 5000):
                 database.write(versions.drop_replaced_shares, batch, last._replace(id=self._id))
-
-    def _frequencies(self) -> Frequencies:
-        """Keys are hashes, so the entities with the lowest are a fair sample that depends on no order."""
-        entities = (each for keys in in_batches(self._graph.all_keys(), 2000) for each in self._graph.entities(keys))
-        sample = [each.description for each in islice(entities, FREQUENCY_SAMPLE)]
-        return count_frequencies(tabulate(sample, self._graph.reading, self._graph.nodes))
 
     def _documents(self, keys: Sequence[int], done: int, total: int) -> Documents:
         parts = []

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from models.text.wordnet import WordNetMissing
 from workers.context import connect
 from workers.errors import KgbriefError
 from workers.runtime import tune_process
@@ -65,7 +66,7 @@ def serve() -> None:
             role(context, *arguments)
     except KeyboardInterrupt:
         pass
-    except KgbriefError as error:
+    except (KgbriefError, WordNetMissing) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(GAVE_UP)
 

@@ -3,7 +3,7 @@
 import time
 
 from workers.context import Context
-from workers.store import claims, jobs, leases, results, state, versions
+from workers.store import claims, jobs, leases, results, versions
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction
 
@@ -28,7 +28,7 @@ class Upkeep:
         outlook = database.read(claims.outlook)
         if outlook.recoverable:
             database.write(claims.recover)
-        elif outlook.held_for is not None and database.read(_has_model):
+        elif outlook.held_for is not None and database.read(versions.has_model):
             database.write(jobs.release_held)  # they were set aside just as the model came out
         else:
             return outlook
@@ -40,11 +40,6 @@ class Upkeep:
         leases.prune(transaction)
         if self._refresh_after and not claims.outlook(transaction).claimable:
             refresh_stale(transaction, self._refresh_after)
-
-
-def _has_model(transaction: Transaction) -> bool:
-    version = versions.newest(transaction)
-    return version is not None and version.fingerprint == state.read(transaction).recipe().fingerprint()
 
 
 def refresh_stale(transaction: Transaction, seconds: float, limit: int = ROWS_AT_A_TIME) -> list[int]:

@@ -19,6 +19,7 @@ VIEW_ORDER = {
     "report_entities": "uri",
     "report_summaries": "uri, rank",
     "report_types": "uri, rank",
+    "report_doubted_types": "confidence, uri",
     "report_links": "document, start_offset, end_offset",
     "report_link_candidates": "document, start_offset, end_offset, rank",
 }

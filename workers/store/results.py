@@ -28,7 +28,7 @@ class Result(NamedTuple):
 
 
 _SUMMARY_COLUMNS = "predicate, incoming, value, value_key, predicate_label, value_label, score"
-_TYPE_COLUMNS = "type, type_label, confidence, origin"
+_TYPE_COLUMNS = "type, type_label, confidence, origin, belief, likelier"
 
 
 def digests(transaction: Transaction, keys: Collection[int]) -> dict[int, tuple[int | None, int | None]]:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from importlib.metadata import version as package_version
 from typing import NamedTuple
 
+from workers.store import state
 from workers.store.transaction import Transaction
 
 KEPT_VERSIONS = 2
@@ -26,6 +27,12 @@ def newest(transaction: Transaction) -> Version | None:
         "WHERE published_at IS NOT NULL ORDER BY id DESC LIMIT 1"
     )
     return Version._make(rows[0]) if rows else None
+
+
+def has_model(transaction: Transaction) -> bool:
+    """Whether the newest version serves the current recipe."""
+    version = newest(transaction)
+    return version is not None and version.fingerprint == state.read(transaction).recipe().fingerprint()
 
 
 def begin(transaction: Transaction, fingerprint: str) -> int:

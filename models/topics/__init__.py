@@ -1,0 +1,1 @@
+"""Topic models of RDF (Sleeman et al. 2015)."""

@@ -1,0 +1,137 @@
+"""What typers see of an entity: hashed features in blocks. Its own types are never among them."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Ints, combine, owners_of, spans, starts_of
+from models.graph.description import Links
+from models.graph.facts import Facts
+from models.graph.reading import Reading
+from models.graph.terms import is_iri, key_of
+from models.graph.vocabulary import Role
+from models.graph.wording import name_from_iri
+from models.text.words import bucket, words
+
+MAX_CHARACTERS, MAX_PAGE_LINKS = 1500, 30
+_FIRST_SENTENCE = re.compile(r".{0,400}?(?:(?<=[a-z)]{2})[.!?]\s|[。！？]|$)|.{400}", re.DOTALL)
+_DEFINITION = re.compile(
+    r"(?:\b(?:is|was|are|were|ist|war|est|es|è) (?:an?|the|eine?|une?|una)\b|是|为|為)(.{1,70})", re.DOTALL
+)
+
+
+class Block(IntEnum):
+    PREDICATES = 0
+    VALUES = 1
+    NEIGHBOUR_TYPES = 2
+    NAME = 3
+    ABSTRACT = 4
+    FIRST_SENTENCE = 5
+    DEFINITION = 6
+    OTHER_TEXT = 7
+    CATEGORIES = 8
+    PAGE_LINKS = 9
+
+
+class Features(NamedTuple):
+    """One item for each time that an entity has a feature. A key's low four bits are its block."""
+
+    entities: int
+    owners: Ints
+    keys: Ints
+
+
+def block_of(keys: Ints) -> Ints:
+    return keys & 15
+
+
+def _tagged(block: Block, owners: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    return owners, combine(keys.astype(np.int64), keys, block) & ~15 | block
+
+
+def text_features(block: Block, texts: Sequence[str]) -> tuple[Ints, Ints]:
+    """Words and neighbouring pairs, which in a script without spaces are characters and pairs of them."""
+    lists = [words(text) if text else () for text in texts]
+    owners = owners_of(starts_of(np.fromiter(map(len, lists), np.int64, len(lists))))
+    keys: Ints = np.fromiter(map(bucket, chain.from_iterable(lists)), np.int64, len(owners))
+    follows = owners[1:] == owners[:-1]
+    owners, keys = np.append(owners, owners[1:][follows]), np.append(keys, combine(keys[:-1], keys[1:], 1)[follows])
+    return _tagged(block, owners, keys)
+
+
+def extract(facts: Facts) -> Features:
+    roles = {role: facts.has_role(role) for role in (Role.TYPE, Role.ABSTRACT, Role.LABEL, Role.CATEGORY)}
+    rows = np.flatnonzero(~roles[Role.TYPE])
+    entity, value = facts.entity[rows], facts.value[rows]
+    relation = np.array([key_of(f"{each.incoming} {each.predicate}") for each in facts.relations], np.int64)[
+        facts.relation[rows]
+    ]
+    is_link = facts.node_keys[value] != 0
+    type_starts = starts_of(np.array([len(node.types) for node in facts.nodes], np.int64))
+    type_keys = np.fromiter((key_of(each) for node in facts.nodes for each in node.types), np.int64)
+    sizes = np.diff(type_starts)[value]
+
+    count = len(facts.descriptions)
+    abstracts, others, categories = ([""] * count for _ in range(3))
+    is_text = np.array([term[0] == '"' and term[-1] != ">" for term in facts.terms], bool)[facts.value]
+    for texts, chosen in (
+        (abstracts, roles[Role.ABSTRACT]),
+        (categories, roles[Role.CATEGORY]),
+        (others, is_text & ~(roles[Role.ABSTRACT] | roles[Role.LABEL] | roles[Role.CATEGORY] | roles[Role.TYPE])),
+    ):
+        for owner, term in zip(facts.entity[chosen].tolist(), facts.value[chosen].tolist(), strict=True):
+            if len(texts[owner]) < MAX_CHARACTERS:
+                texts[owner] += facts.reading.value_label(facts.terms[term], facts.nodes[term])[:MAX_CHARACTERS] + " "
+    names = [
+        facts.reading.value_label(each.iri, node)
+        for each, node in zip(facts.descriptions, facts.own_nodes, strict=True)
+    ]
+    return collect(
+        count,
+        _tagged(Block.PREDICATES, entity, relation),
+        _tagged(Block.VALUES, entity[is_link], combine(relation, facts.node_keys[value], 0)[is_link]),
+        _tagged(
+            Block.NEIGHBOUR_TYPES,
+            np.repeat(entity, sizes),
+            combine(np.repeat(relation, sizes), type_keys[spans(type_starts[value], sizes)], 0),
+        ),
+        text_features(Block.NAME, [f"{name} endofname" for name in names]),
+        *abstract_features(abstracts),
+        text_features(Block.OTHER_TEXT, others),
+        text_features(Block.CATEGORIES, categories),
+        text_features(Block.PAGE_LINKS, [_page_links(facts.reading, each.outgoing) for each in facts.descriptions]),
+    )
+
+
+def _page_links(reading: Reading, outgoing: Links) -> str:
+    """What its page links to is bookkeeping on a card, but tells of its kind."""
+    linked = [
+        term for name, terms in outgoing.items() if not reading.relation(name, False) for term in terms[:MAX_PAGE_LINKS]
+    ]
+    return " ".join([name_from_iri(term)[:60] for term in linked if is_iri(term)])
+
+
+def abstract_features(abstracts: Sequence[str]) -> list[tuple[Ints, Ints]]:
+    firsts = [found[0] if text and (found := _FIRST_SENTENCE.match(text)) else "" for text in abstracts]
+    definitions = [found[1] if text and (found := _DEFINITION.search(text)) else "" for text in firsts]
+    return [
+        text_features(Block.ABSTRACT, abstracts),
+        text_features(Block.FIRST_SENTENCE, firsts),
+        text_features(Block.DEFINITION, definitions),
+    ]
+
+
+def collect(entities: int, *blocks: tuple[Ints, Ints]) -> Features:
+    return Features(entities, *(np.concatenate(arrays) for arrays in zip(*blocks, strict=True)))
+
+
+def stack(parts: Sequence[Features]) -> Features:
+    firsts = starts_of(np.array([part.entities for part in parts]))
+    return collect(
+        int(firsts[-1]),
+        *(((part.owners + first).astype(np.int32), part.keys) for part, first in zip(parts, firsts, strict=False)),
+    )

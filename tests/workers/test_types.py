@@ -1,0 +1,119 @@
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from models.topics import lda
+from tests.support.graphs import EX, PREFIXES, write
+from tests.support.product import sql
+from tests.support.web import Sparql
+
+WORDNET = Path("/usr/share/wordnet")
+WORDS = {
+    "Painter": ["canvas", "portrait", "oil", "gallery"],
+    "Poet": ["verse", "sonnet", "rhyme", "stanza"],
+    "River": ["bank", "flows", "delta", "stream"],
+}
+HIERARCHY = ":Painter rdfs:subClassOf :Person . :Poet rdfs:subClassOf :Person ."
+
+
+def thing(name, kind, asserted=None, predicate="a", words=WORDS):
+    chance = random.Random(name)
+    text = " ".join(chance.choices(words[kind], k=6))
+    typed = f"; {predicate} :{asserted}" if asserted else ""
+    predicate = "crosses" if kind == "River" else "bornIn"
+    return f':{name} rdfs:comment "{text}" ; :{predicate} :town{chance.randrange(3)} {typed} .\n'
+
+
+def world(count=15, **options):
+    return "".join(thing(f"{kind}{n}".lower(), kind, kind, **options) for kind in WORDS for n in range(count))
+
+
+def types(db, name):
+    return sql(db, "SELECT type_label, origin FROM report_types WHERE uri = :uri ORDER BY rank", uri=EX + name)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--typer", "topics", "--topics", 6],
+        *(["--typer", "miao", "--classifier", each] for each in ("bayes", "forest", "svm")),
+    ],
+)
+def test_every_typer_learns_from_asserted_types(kgbrief, db, options):
+    graph = world() + "".join(thing(f"new{kind}", kind) for kind in WORDS)
+    kgbrief("run", "--source", write("g.ttl", graph), "--min-confidence", 0, *options)
+    assert [types(db, f"new{kind}") for kind in WORDS] == [[(kind, "predicted")] for kind in WORDS]
+
+
+def test_the_hierarchy_is_respected(kgbrief, any_db):
+    odd = (
+        thing("vague", "Poet", "Person") + thing("wrong", "River", "Poet") + ":either :bornIn :town0, :town1, :town2 ."
+    )
+    kgbrief("run", "--source", write("g.ttl", HIERARCHY + world(40) + odd), "--min-confidence", 0.9)
+    assert types(any_db, "vague") == [("Poet", "predicted"), ("Person", "asserted")]
+    assert types(any_db, "either") == [("Person", "predicted")]
+    assert types(any_db, "poet1") == types(any_db, "wrong") == [("Poet", "asserted")]
+    assert sql(any_db, "SELECT uri, likelier_type FROM report_doubted_types") == [(EX + "wrong", EX + "River")]
+    assert kgbrief("train", "types", "--format", "json").json[0]["examples"] == 121
+
+
+def test_chinese_and_wikidata(kgbrief, db):
+    words = {"Painter": ["油画", "画家"], "Poet": ["诗人", "唐诗"], "River": ["河流", "支流"]}
+    graph = (
+        world(predicate="<http://www.wikidata.org/prop/direct/P31>", words=words)
+        + ':new rdfs:comment "他是唐代诗人"@zh ; :bornIn :town1 .'
+    )
+    kgbrief("run", "--source", write("g.ttl", graph), "--min-confidence", 0)
+    assert types(db, "new") == [("Poet", "predicted")]
+
+
+def test_classes_are_learned_as_they_arrive(kgbrief, db, serve):
+    source = serve(Sparql(PREFIXES + world() + thing("new", "River")))
+    assert "too few typed" in kgbrief("run", EX + "new", EX + "poet0", "--source", source.url).err
+    assert types(db, "new") == []
+    for kind in WORDS:
+        kgbrief("run", *(f"{EX}{kind.lower()}{n}" for n in range(15)))
+    kgbrief("recompute")
+    assert types(db, "new") == [("River", "predicted")]
+
+
+@pytest.mark.parametrize("bag", ["objects", "predicates,subjects,keywords,out,in"])
+def test_topics_and_similar_entities(kgbrief, any_db, bag):
+    listed = kgbrief(
+        "topics", "--source", write("g.ttl", world()), "--topics", 3, "--bag", bag, "--format", "json"
+    ).json
+    assert any(set(WORDS["River"]) <= set(each["words"].split(", ")) and "river" in each["entities"] for each in listed)
+    nearest = kgbrief("similar", EX + "river0", "--count", 5, "--format", "json").json
+    assert [each["label"][:5] for each in nearest] == ["river"] * 5
+
+
+def test_wordnet_words(kgbrief, db, monkeypatch, needs):
+    options = "--source", write("g.ttl", world()), "--topics", 3, "--bag", "wordnet"
+    assert "KGBRIEF_WORDNET" in kgbrief("topics", *options, status=1).err
+    needs(WORDNET)
+    monkeypatch.setenv("KGBRIEF_WORDNET", str(WORDNET))
+    assert "water" in kgbrief("topics", *options).out
+
+
+def test_lda_recovers_planted_topics_and_grows():
+    def bags(topics):
+        return [
+            [f"w{topic}_{chance.randrange(10)}" for topic in chance.sample(topics, 2) for _ in range(10)]
+            for _ in range(300)
+        ]
+
+    chance = random.Random(0)
+    first = bags(range(4))
+    model = lda.with_words_of(lda.TopicModel(), first, 4)
+    model = lda.learn(model, model.encode(first))
+    assert sorted("".join({word[1] for word in model.top_words(topic, 10)}) for topic in range(4)) == list("0123")
+    later = [[*bag, "novel"] for bag in bags(range(4))]
+    model = lda.with_words_of(model, later, 4)
+    model = lda.learn(model, model.encode(later))
+    assert model.counts.sum() == pytest.approx(300 * 20 + 300 * 21, rel=1e-3)
+    theta = model.fold_in(model.encode([["w0_1", "w0_2", "unknown"], []]))
+    assert theta[0].max() > 0.8
+    assert theta[1] == pytest.approx(np.full(4, 0.25))

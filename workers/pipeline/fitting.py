@@ -1,0 +1,113 @@
+"""Fitting the models that learn from a bounded sample of the graph.
+
+Keys are hashes, so the entities with the lowest are a fair sample that depends on no order.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from models.graph.facts import Facts, tabulate
+from models.graph.frequencies import Frequencies, count_frequencies
+from models.graph.reading import ancestors
+from models.graph.wording import words_from_iri
+from models.topics import lda
+from models.topics.bags import Bagger
+from models.topics.neighbours import TopicVectors, join, to_vectors
+from models.types.classes import arrange
+from models.types.features import extract, stack
+from models.types.model import Typer
+from workers.context import Listener
+from workers.pipeline.learned import Learned
+from workers.pipeline.typing import facts_of
+from workers.recipe import Recipe
+from workers.sources.graph import Graph, Stored
+from workers.store.transaction import in_batches
+
+FREQUENCY_SAMPLE, TOPIC_SAMPLE, TYPED_SAMPLE, MOST_SCANNED = 5000, 30_000, 100_000, 3_000_000
+
+
+@dataclass(frozen=True)
+class Fitter:
+    graph: Graph
+    recipe: Recipe
+    bagger: Bagger
+    listener: Listener
+
+    def _entities(self, keys: Iterator[int] | None = None) -> Iterator[Stored]:
+        return (
+            each for batch in in_batches(keys or self.graph.all_keys(), 2000) for each in self.graph.entities(batch)
+        )
+
+    def _facts(self, stage: str, keys: Sequence[int]) -> Iterator[Facts]:
+        for start in range(0, len(keys), 1000):
+            self.listener.progress(stage, start, len(keys))
+            yield facts_of(self.graph, keys[start : start + 1000])
+
+    def frequencies(self) -> Frequencies:
+        sample = [each.description for each in islice(self._entities(), FREQUENCY_SAMPLE)]
+        return count_frequencies(tabulate(sample, self.graph.reading, self.graph.nodes))
+
+    def topics(self, last: Learned | None, changed: Sequence[int]) -> tuple[lda.TopicModel, TopicVectors]:
+        """Online from `last`, once that has had a full sample; until then, each time anew."""
+        count = self.recipe.topic_count
+        if not count:
+            return lda.TopicModel(), TopicVectors()
+        if last is None or len(last.vectors.keys) < TOPIC_SAMPLE:
+            model, vectors, keys = lda.TopicModel(), [TopicVectors()], [each.key for each in self._entities()]
+        else:
+            model, vectors, keys = (
+                last.topics,
+                [last.vectors.without(changed)],
+                [each.key for each in self._entities(iter(changed))],
+            )
+        bags = [bag for facts in self._facts("learning topics", keys[:TOPIC_SAMPLE]) for bag in self.bagger.bags(facts)]
+        model = lda.with_words_of(model, bags, count)
+        model = lda.learn(model, model.encode(bags))
+        for facts in self._facts("finding each entity's topics", keys):
+            corpus = model.encode(self.bagger.bags(facts))
+            has_words = np.diff(corpus.starts) > 0
+            vectors.append(to_vectors(facts.entity_keys[has_words], model.fold_in(corpus)[has_words]))
+        return model, join(vectors)
+
+    def typer(self, topics: lda.TopicModel) -> Typer:
+        """Only asserted types are read, so a prediction never becomes an example."""
+        graph, method = self.graph, self.recipe.typer
+        if method == "none":
+            return Typer()
+        scanned = (
+            (each.key, graph.reading.types(each.description.outgoing))
+            for each in islice(self._entities(), MOST_SCANNED)
+        )
+        typed = dict(islice((pair for pair in scanned if pair[1]), TYPED_SAMPLE))
+        every_class = [
+            iri for level in graph.climb({iri for types in set(typed.values()) for iri in types}) for iri in level
+        ]
+        nodes = dict(graph.nodes(every_class))
+        classes, examples = arrange(typed, {iri: ancestors(iri, nodes) for iri in every_class})
+        if not examples:
+            self.listener.note(f"too few typed entities to learn types from ({len(typed):,}), so none are predicted")
+            return Typer()
+        keys, labels = np.array(list(examples)), np.array(list(examples.values()))
+        batches = self._facts("learning types", keys.tolist())
+        # Imported here because they bring in scikit-learn, which inference does without.
+        if method == "topics":
+            from models.types.by_topics import fit_by_topics
+
+            return fit_by_topics(
+                classes,
+                np.vstack([topics.fold_in(topics.encode(self.bagger.bags(each))) for each in batches]),
+                keys,
+                labels,
+            )
+        features = stack(list(map(extract, batches)))
+        if method == "miao":
+            from models.types.miao import fit_miao
+
+            return fit_miao(classes, features, keys, labels, self.recipe.classifier)
+        from models.types.linear import fit_linear
+
+        names = [nodes[iri].label or words_from_iri(iri) for iri in classes.iris[: len(classes.prior_shift)]]
+        return fit_linear(classes, features, keys, labels, names)
