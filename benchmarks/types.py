@@ -38,21 +38,26 @@ def answers(path: Path) -> dict[str, str]:
 class TypingSet:
     """A graph without its types, loaded once. Each trial gets a copy, with the types of a training file."""
 
-    def __init__(self, folder: Path, scratch: Path, split: str) -> None:
+    def __init__(self, folder: Path, scratch: Path, split: str, only: str = "*") -> None:
         self.folder, self._base, self._db = folder, scratch / f"{folder.name}.db", scratch / "trial.db"
         self.gold = answers(folder / f"typing-{split}.tsv")
         with connect(load_settings(db=str(self._base))) as context:
-            loading.load(context, [path for path in sorted(folder.glob("*.nt.gz")) if path.name != "types.nt.gz"])
-        ontology = MemoryGraph(triples_in(folder.glob("ontology.nt.gz")))
+            loading.load(context, [path for path in sorted(folder.glob(f"{only}.nt.gz")) if path.name != "types.nt.gz"])
+        ontology = MemoryGraph(triples_in(folder.parent.glob("dbpedia/ontology.nt.gz")))
         self._classes = ontology.nodes(list(ontology.outgoing))
 
-    def trial(self, training: str = "train", parts: int = 1, **recipe: object) -> tuple[list[str], np.ndarray]:
+    def trial(
+        self, training: str = "train", parts: int = 1, with_links: bool = False, **recipe: object
+    ) -> tuple[list[str], np.ndarray]:
         """The class predicted for each tested entity, and the confidence."""
         shutil.copy(self._base, self._db)
         known = list(answers(self.folder / f"typing-{training}.tsv").items())
         settings = load_settings(db=str(self._db), summarizer="none", min_confidence=0, **recipe)
         with connect(settings) as context:
             reshaping.adopt_settings(context)
+            if with_links:
+                loading.load(context, [self.folder / "sameas-known.nt.gz"])
+                loading.load(context, sorted(self.folder.glob("en*.nt.gz")), graph="reference")
             for part in range(parts):
                 path = self._db.with_name(f"types-{part}.nt")
                 path.write_text(
@@ -63,7 +68,7 @@ class TypingSet:
         rows = sql(
             self._db,
             "SELECT submitted, type, confidence FROM report_types JOIN report_jobs USING (uri) "
-            "WHERE origin = 'predicted'",
+            "WHERE origin <> 'asserted'",
         )
         found = {iri: rest for iri, *rest in rows}
         return [found.get(iri, ["none"])[0] for iri in self.gold], np.array(
@@ -93,10 +98,17 @@ class TypingSet:
 
 
 def main() -> None:
-    options = arguments(__doc__, parts="linear,stream,typers,bags", split="test")
+    options = arguments(__doc__, parts="linear,stream,typers,bags,links", split="test")
     tune_process()
     header = ["micro F1", "macro F1", "hierarchical F1", "F of mean P and R", "calibration error", "CPU"]
     with tempfile.TemporaryDirectory() as scratch:
+        if "links" in options.parts:
+            chinese = TypingSet(options.data / "dbpedia-zh", Path(scratch), options.split, only="zh")
+            ways = {"linear": {}, "linear, with links": {"with_links": True}, "miao": {"typer": "miao"}}
+            ways["miao, the link wins"] = {"typer": "miao", "with_links": True}
+            print_table(["dbpedia-zh", *header[:2]], ([name, *chinese.scores(**how)[:2]] for name, how in ways.items()))
+        if options.parts == "links":
+            return
         dbpedia = TypingSet(options.data / "dbpedia", Path(scratch), options.split)
         zhishime = TypingSet(options.data / "zhishime", Path(scratch), "test")
         trials = {

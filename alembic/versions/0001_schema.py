@@ -39,6 +39,7 @@ def upgrade() -> None:
     create_models()
     create_results()
     create_linking()
+    create_tasks()
     create_views()
 
 
@@ -322,6 +323,27 @@ def create_linking() -> None:
     )
 
 
+def create_tasks() -> None:
+    op.create_table(
+        "tasks",
+        # That of its job.
+        sa.Column("key", sa.BigInteger, primary_key=True, autoincrement=False),
+        required("name", sa.Text),
+        required("request", sa.LargeBinary),
+    )
+    results = {
+        "matches": {"uri": sa.Text, "match": sa.Text, "confidence": sa.Double, "kind": sa.Text, "accepted": sa.Boolean},
+        "communities": {"uri": sa.Text, "community": sa.Integer, "name": sa.Text},
+        "digests": {"rank": sa.Integer, "position": sa.Integer, "sentence": sa.Text, "document": sa.Text},
+    }
+    for table, columns in results.items():
+        columns = {"task_key": sa.BigInteger, "job_id": sa.BigInteger, **columns, "method": sa.Text}
+        op.create_table(table, *(required(name, kind) for name, kind in columns.items()))
+        op.create_index(f"{table}_by_task", table, ["task_key"])
+        if "uri" in columns:
+            op.create_index(f"{table}_by_uri", table, ["uri"], postgresql_using="hash")
+
+
 def create_views() -> None:
     if op.get_bind().dialect.name == "sqlite":
         listed, rank = "json_each(l.candidates) c", "c.key + 1"
@@ -330,6 +352,13 @@ def create_views() -> None:
         listed, rank = "json_array_elements(l.candidates::json) WITH ORDINALITY c", "c.ordinality"
         uri, label, score = "c.value ->> 0", "c.value ->> 1", "(c.value ->> 2)::float8"
     views = {
+        "report_matches": "SELECT job_id AS job, uri, match, confidence, kind, method FROM matches WHERE accepted",
+        "report_match_candidates": """
+            SELECT job_id AS job, uri, match, confidence, kind, method FROM matches WHERE NOT accepted""",
+        "report_communities": "SELECT job_id AS job, uri, community, name, method FROM communities",
+        "report_digests": """
+            SELECT t.name AS digest, d.rank, d.position, d.sentence, d.document, d.method
+            FROM tasks t JOIN digests d ON d.task_key = t.key""",
         "report_links": """
             SELECT d.name AS document, l.start_offset, l.end_offset, l.mention, l.uri, l.label, l.confidence,
                 l.type, l.method

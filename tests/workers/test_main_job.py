@@ -17,7 +17,7 @@ from tests.support.web import Reply, Sparql, turtle
 
 def test_demo(kgbrief):
     printed = kgbrief("demo").out
-    assert "Marie Curie (scientist)" in printed
+    assert all(part in printed for part in ("Marie Curie (scientist)", "Salzburg (city? ", "NIL  ", "  > "))
     assert sql("kgbrief-demo.db", printed.split('"')[-2])
     explained = kgbrief("show", "dbr:Marie_Curie", "--explain", "--db", "kgbrief-demo.db", "--format", "json").json
     (field,) = (each for each in explained["predicates"] if each["label"] == "field")

@@ -1,9 +1,23 @@
 """The `kgbrief` command. Commands import what they need when they run, so that help is instant."""
 
-from workers.cli import enriching, exploring, following, linking, operating, reading, teaching
+from importlib import import_module
+
 from workers.cli.framework import app
 
-__all__ = ["app", "enriching", "exploring", "following", "linking", "main", "operating", "reading", "teaching"]
+# In the order in which help lists their commands.
+for _name in (
+    "demo",
+    "enriching",
+    "following",
+    "reading",
+    "linking",
+    "digesting",
+    "matching",
+    "exploring",
+    "teaching",
+    "operating",
+):
+    import_module(f"{__name__}.{_name}")
 
 
 def main() -> None:

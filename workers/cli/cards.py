@@ -3,6 +3,7 @@
 import shlex
 import textwrap
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from models.graph.wording import printable
@@ -21,13 +22,17 @@ SAMPLE_QUERY = "SELECT label, rank, predicate_label, value_label FROM report_sum
 
 def print_card(card: Record) -> None:
     types = [
-        each["type_label"] + f"? {each['confidence']:.0%}" * (each["origin"] == "predicted") for each in card["types"]
+        each["type_label"] + f"? {min(each['confidence'], 0.99):.0%}" * (each["origin"] != "asserted")
+        for each in card["types"]
     ]
     print(printable(card["label"] + (f" ({', '.join(dict.fromkeys(types[:2]))})" if types else "")))
     print(f"  <{printable(card['uri'])}>")
     # The heading has the name already.
     facts = [each for each in card["summary"] if each["value_label"] != card["label"] or each["value"][0] != '"']
-    print_table(((each["predicate_label"], _shortened(each["value_label"])) for each in facts), "  ")
+    rows = [(each["predicate_label"], _shortened(each["value_label"])) for each in facts]
+    print_table(rows + [("matches", f"<{each['match']}> ({each['confidence']:.2f})") for each in card["matches"]], "  ")
+    for each in card["digest"]:
+        print(textwrap.fill(printable(each["sentence"]), 100, initial_indent="  > ", subsequent_indent="    "))
 
 
 def _shortened(text: str) -> str:
@@ -62,6 +67,20 @@ def print_explained_links(records: Iterable[Record]) -> None:
         )
 
 
+def print_digests(rows: Iterable[Record]) -> None:
+    for name, sentences in groupby(rows, lambda row: row["digest"]):
+        print(printable(name))
+        for row in sentences:
+            print(
+                textwrap.fill(
+                    printable(f"{row['sentence']} [{row['document']}]"),
+                    100,
+                    initial_indent="  > ",
+                    subsequent_indent="    ",
+                )
+            )
+
+
 def report(call: Call, context: Context, tally: Tally, form: Format, with_cards: bool = True) -> None:
     """Print how a command's jobs ended."""
     settle(call, context, tally)
@@ -78,12 +97,13 @@ def report(call: Call, context: Context, tally: Tally, form: Format, with_cards:
         for uri in database.read(reports.richest, tally.keys[:2000], CARDS_AFTER_A_RUN):
             print()
             print_card(database.read(reports.card, uri))
-        client = (
-            f"sqlite3 {shlex.quote(str(database.name))}"
-            if database.is_sqlite
-            else f"psql {shlex.quote(str(database.name).replace(':***@', '@'))} -c"
-        )
-        print(f'\nAll results are in SQL:\n  {client} "{SAMPLE_QUERY}"')
+        print_sample_query(context)
+
+
+def print_sample_query(context: Context) -> None:
+    name = shlex.quote(str(context.database.name).replace(":***@", "@"))
+    client = f"sqlite3 {name}" if context.database.is_sqlite else f"psql {name} -c"
+    print(f'\nAll results are in SQL:\n  {client} "{SAMPLE_QUERY}"')
 
 
 def settle(call: Call, context: Context, tally: Tally) -> None:

@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from workers.context import Context
     from workers.store.jobs import Submission
 
-SAMPLE = Path(__file__).parents[1] / "sample"
-
 
 def _submissions(context: "Context", uris: list[str], files: list[Path], column: str | None) -> Iterator["Submission"]:
     from workers.inputs.uri_lists import accept, read_uri_list
@@ -36,25 +34,6 @@ def _submissions(context: "Context", uris: list[str], files: list[Path], column:
     files = files + [Path("-")] * ("-" in uris)
     typed = accept(context, "argument", ((place, uri) for place, uri in enumerate(uris, 1) if uri != "-"))
     return chain(typed, *(read_uri_list(context, path, column) for path in files))
-
-
-@command(RECIPE, WAITING)
-def demo(call: Call, form: FormatOption = Format.TABLE) -> None:
-    """Run the whole pipeline on a bundled sample, offline, in kgbrief-demo.db."""
-    from workers.cli.cards import report
-    from workers.operations import running
-
-    # The user's own database, broker and sources are for their own data.
-    call.settings = call.settings.model_copy(
-        update={
-            "db": call.options["db"] or "kgbrief-demo.db",
-            "broker": call.options["broker"],
-            "source": [str(SAMPLE)],
-            "reference": [],
-        }
-    )
-    context = call.open_pipeline()
-    report(call, context, running.run(context), form)
 
 
 @command(PIPELINE, WAITING)

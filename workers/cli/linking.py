@@ -39,7 +39,7 @@ def link(
     from models.graph.terms import key_of
     from workers.cli import cards, output
     from workers.inputs.documents import read_documents, to_document
-    from workers.operations import linking, running
+    from workers.operations import linking
 
     if not (texts or files):
         raise UsageError("give a text, or -i FILE (- is standard input)")
@@ -56,7 +56,7 @@ def link(
     if no_wait:
         call.terminal.note(f"{len(submitted):,} submitted")
         return
-    cards.settle(call, context, running.finish(context, submitted, concurrency))
+    cards.settle(call, context, linking.finish(context, submitted, concurrency))
     records = linking.links_of(context, submitted, explain)
     if form is not Format.TABLE:
         output.print_records(records, linking.COLUMNS, form)
@@ -81,9 +81,9 @@ def correct(
     kgbrief correct article-7 120 125 http://dbpedia.org/resource/Paris,_Texas
     """
     from workers.cli import cards
-    from workers.operations import linking, running
+    from workers.operations import linking
 
     context = call.open()
     keys = linking.correct(context, document, (start, end), None if uri.upper() == "NIL" else uri)
     if not no_wait:
-        cards.settle(call, context, running.finish(context, keys))
+        cards.settle(call, context, linking.finish(context, keys))

@@ -37,11 +37,11 @@ STORE: Group = {
     "db": _text("PATH|URL", "A SQLite file or a PostgreSQL URL. Default: kgbrief.db."),
     "broker": _text("URL", "A Celery broker, such as redis://localhost. Default: none, work here."),
 }
+STRICT: Group = {"strict": Annotated[bool | None, Option("--strict", help="Stop at a bad line.", show_default=False)]}
 SOURCES: Group = {
     "source": _text("S", "RDF files, a SPARQL endpoint's URL, dbpedia or wikidata. Repeatable.", repeats=True),
     "reference": _text("FILE", "RDF files of the knowledge base to link to. Repeatable.", repeats=True),
-    "strict": Annotated[bool | None, Option("--strict", help="Stop at a bad line.", show_default=False)],
-}
+} | STRICT
 RECIPE: Group = {
     "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
     "summarizer": _text("M", "ranked (default), es-lda or none."),

@@ -6,7 +6,7 @@ from models.graph.terms import key_of
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.sources.edits import linked_iris
-from workers.store import jobs, reports, results, state, tombstones, triples, versions
+from workers.store import jobs, reports, results, state, tasks, tombstones, triples, versions
 from workers.store.jobs import Lane
 from workers.store.packing import unpack
 from workers.store.tombstones import Tombstone
@@ -36,7 +36,9 @@ def bury(transaction: Transaction, gone: Mapping[str, Tombstone]) -> list[int]:
     triples.drop_neighbours(transaction, keys)
     # Its neighbours have it as a word in their share of the model.
     versions.note_changes(transaction, keys + list(map(key_of, neighbours)))
-    return jobs.requeue(transaction, results.cards_showing(transaction, keys), Lane.FRESH)
+    return tasks.renew_digests(transaction, gone) + jobs.requeue(
+        transaction, results.cards_showing(transaction, keys), Lane.FRESH
+    )
 
 
 def revive(transaction: Transaction, uris: Collection[str]) -> None:

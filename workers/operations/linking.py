@@ -23,7 +23,9 @@ from workers.inputs.documents import to_document
 from workers.inputs.records import read_records
 from workers.inputs.text import check_encoding, name_of, read_lines, refuse
 from workers.inputs.uris import named, to_iri
+from workers.operations import running
 from workers.operations.reshaping import Trial, set_trained
+from workers.operations.waiting import Tally
 from workers.pipeline.desk import Desk
 from workers.pipeline.indexing import NameIndex
 from workers.pipeline.link_batch import method_of
@@ -190,3 +192,11 @@ def train_linker(context: Context, path: Path) -> Trial:
         set_trained, "linker", (len(examples), fit_to_documents(examples, base, ranked.shipped()).to_bytes())
     )
     return Trial(len(current), float(np.mean(current)), float(np.mean(held_out)))
+
+
+def finish(context: Context, keys: Iterable[int], concurrency: int | None = None) -> Tally:
+    """Wait for link jobs, and then for the digests that their links outdated."""
+    tally = running.finish(context, keys, concurrency)
+    if outdated := context.database.read(jobs.open_of_kind, "digest"):
+        running.finish(context, outdated)
+    return tally

@@ -9,6 +9,7 @@ from api_client.addresses import origin_of
 from api_client.iris import without_credentials
 from workers.context import Context
 from workers.errors import InputError, UsageError
+from workers.operations.reshaping import change_recipe
 from workers.queue.holding import holding, recover_from_dead_processes
 from workers.sources import files
 from workers.sources.edits import MAX_TRACKED, Edit, compare_files
@@ -137,12 +138,15 @@ def replace(context: Context, old: Source | None, new_id: int | None, lane: Lane
         state.read(transaction, "FOR UPDATE")
         sources.hide(transaction, old_id)
         sources.publish(transaction, new_id)
-        name_index.note_sources(transaction, (old_id, new_id))
+        if graph in (SOURCE_GRAPH, REFERENCE_GRAPH):
+            name_index.note_sources(transaction, (old_id, new_id))
         if old and old.kind != "file":
             triples.drop_remote_source(transaction, old_id)
         if graph == SOURCE_GRAPH:
             edit.apply(transaction, lane)
-        else:
+        elif graph == REFERENCE_GRAPH:  # every entity's match may change
             state.advance_epoch(transaction)
+            recipe = state.read(transaction).recipe()
+            change_recipe(transaction, {"recomputes": recipe.recomputes + 1, "refits": recipe.refits + 1})
 
     database.write(swap)

@@ -12,7 +12,7 @@ from workers.pipeline.desk import Desk
 from workers.pipeline.neighbours import fetch_neighbours
 from workers.pipeline.setbacks import RetryPolicy
 from workers.sources.graph import Stored
-from workers.store import claims, hosts, jobs, results, state, tombstones, triples, versions
+from workers.store import claims, hosts, jobs, results, state, tasks, tombstones, triples, versions
 from workers.store.claims import Job, Setback
 from workers.store.jobs import Lane
 from workers.store.results import Result
@@ -137,6 +137,9 @@ class Batch:
         fetched_at = {found[number].key: found[number].fetched_at for number in held}
         fresh = [result for result in enriched if fetched_at.pop(result.entity.key, None) is not None]
         results.store(transaction, fresh)
+        job_of = {found[number].key: number for number in held}
+        matches = [(job_of[each.entity.key], each.entity.uri, *each.match) for each in fresh if each.match]
+        tasks.replace_entity_matches(transaction, [each.entity.uri for each in fresh], matches)
         results.confirm(transaction, fetched_at)
         claims.finish(transaction, held)
         if epoch != self._desk.state.epoch:  # something on these cards may have been deleted meanwhile

@@ -4,19 +4,21 @@ Keys are hashes, so the entities with the lowest are a fair sample that depends 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
+from models.arrays import Ints
 from models.graph.facts import Facts, tabulate
 from models.graph.frequencies import Frequencies, count_frequencies
 from models.graph.reading import ancestors
 from models.graph.wording import words_from_iri
+from models.matching.reference import SAME_AS, Found, Reference, index_reference, learn_table
 from models.topics import lda
 from models.topics.bags import Bagger
 from models.topics.neighbours import TopicVectors, join, to_vectors
-from models.types.classes import arrange
+from models.types.classes import Classes, arrange
 from models.types.features import extract, stack
 from models.types.model import Typer
 from workers.context import Listener
@@ -24,8 +26,12 @@ from workers.pipeline.learned import Learned
 from workers.pipeline.typing import facts_of
 from workers.recipe import Recipe
 from workers.sources.graph import Graph, Stored
+from workers.sources.networks import read_network
+from workers.store import sources
+from workers.store.database import Database
 from workers.store.transaction import in_batches
 
+BATCH_SIZE = 1000
 FREQUENCY_SAMPLE, TOPIC_SAMPLE, TYPED_SAMPLE, MOST_SCANNED = 5000, 30_000, 100_000, 3_000_000
 
 
@@ -42,9 +48,9 @@ class Fitter:
         )
 
     def _facts(self, stage: str, keys: Sequence[int]) -> Iterator[Facts]:
-        for start in range(0, len(keys), 1000):
+        for start in range(0, len(keys), BATCH_SIZE):
             self.listener.progress(stage, start, len(keys))
-            yield facts_of(self.graph, keys[start : start + 1000])
+            yield facts_of(self.graph, keys[start : start + BATCH_SIZE])
 
     def frequencies(self) -> Frequencies:
         sample = [each.description for each in islice(self._entities(), FREQUENCY_SAMPLE)]
@@ -72,11 +78,11 @@ class Fitter:
             vectors.append(to_vectors(facts.entity_keys[has_words], model.fold_in(corpus)[has_words]))
         return model, join(vectors)
 
-    def typer(self, topics: lda.TopicModel) -> Typer:
-        """Only asserted types are read, so a prediction never becomes an example."""
+    def typer(self, topics: lda.TopicModel) -> tuple[Typer, Ints]:
+        """With the labels of its examples. Only asserted types are read, so a prediction never becomes an example."""
         graph, method = self.graph, self.recipe.typer
         if method == "none":
-            return Typer()
+            return Typer(), np.zeros(0, np.int64)
         scanned = (
             (each.key, graph.reading.types(each.description.outgoing))
             for each in islice(self._entities(), MOST_SCANNED)
@@ -89,9 +95,13 @@ class Fitter:
         classes, examples = arrange(typed, {iri: ancestors(iri, nodes) for iri in every_class})
         if not examples:
             self.listener.note(f"too few typed entities to learn types from ({len(typed):,}), so none are predicted")
-            return Typer()
+            return Typer(), np.zeros(0, np.int64)
         keys, labels = np.array(list(examples)), np.array(list(examples.values()))
-        batches = self._facts("learning types", keys.tolist())
+        names = [nodes[iri].label or words_from_iri(iri) for iri in classes.iris[: len(classes.prior_shift)]]
+        return self._fit_typer(classes, names, keys, labels, topics), labels
+
+    def _fit_typer(self, classes: Classes, names: list[str], keys: Ints, labels: Ints, topics: lda.TopicModel) -> Typer:
+        method, batches = self.recipe.typer, self._facts("learning types", keys.tolist())
         # Imported here because they bring in scikit-learn, which inference does without.
         if method == "topics":
             from models.types.by_topics import fit_by_topics
@@ -109,5 +119,21 @@ class Fitter:
             return fit_miao(classes, features, keys, labels, self.recipe.classifier)
         from models.types.linear import fit_linear
 
-        names = [nodes[iri].label or words_from_iri(iri) for iri in classes.iris[: len(classes.prior_shift)]]
         return fit_linear(classes, features, keys, labels, names)
+
+    def reference(self, database: Database, typer: Typer, labels: Ints) -> Reference:
+        """The reference graph's index, and what its classes mean in the source's."""
+        if not database.read(sources.of_graph, sources.REFERENCE_GRAPH):
+            return Reference()
+        self.listener.progress("indexing the reference", 0, None)
+        described = (each.description for each in islice(self._entities(), MOST_SCANNED))
+        stated = {each.iri: each.outgoing[SAME_AS] for each in described if SAME_AS in each.outgoing}
+        reference = index_reference(read_network(database, self.graph.reading, sources.REFERENCE_GRAPH), stated)
+        if not (len(labels) and reference.classes):
+            return reference
+        batches = map(reference.find, self._facts("mapping the reference's types", typer.examples.keys.tolist()))
+        parts = [each._replace(entity=each.entity + place * BATCH_SIZE) for place, each in enumerate(batches)]
+        found = Found(*map(np.concatenate, zip(*parts, strict=True)))
+        return replace(
+            reference, table=learn_table(reference, found, labels, typer.classes.iris[: len(typer.classes.prior_shift)])
+        )

@@ -52,8 +52,11 @@ class Enricher:
         reading, version = self.graph.reading, self.version
         provisional = version.entities if version.entities < PROVISIONAL_BELOW else None
         nodes = facts.own_nodes
-        types = type_rows(self.graph, self.recipe, self.learned, facts, self.bagger)
-        results = []
+        reference = self.learned.reference
+        found = reference.find(facts) if reference.iris else None
+        matches = reference.best(found) if found else {}
+        types = type_rows(self.graph, self.recipe, self.learned, facts, self.bagger, found)
+        results: list[Result] = []
         for each, node, summary, its_types in zip(changed, nodes, self._summaries(facts), types, strict=True):
             description = each.description
             row = EntityRow(
@@ -69,7 +72,7 @@ class Enricher:
                 version.id,
                 provisional,
             )
-            results.append(Result(row, summary, its_types))
+            results.append(Result(row, summary, its_types, matches.get(len(results))))
         return results
 
     def tabulate(self, entities: Sequence[Stored]) -> Facts:

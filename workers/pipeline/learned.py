@@ -12,6 +12,7 @@ import zstandard
 
 from models.eslda.model import Model
 from models.graph.frequencies import Frequencies
+from models.matching.reference import Reference
 from models.topics.lda import TopicModel
 from models.topics.neighbours import TopicVectors
 from models.types.model import Typer
@@ -28,6 +29,7 @@ class Learned:
     topics: TopicModel = field(default_factory=TopicModel)
     vectors: TopicVectors = field(default_factory=TopicVectors)
     typer: Typer = field(default_factory=Typer)
+    reference: Reference = field(default_factory=Reference)
 
     def to_chunks(self) -> Iterator[tuple[str, int, bytes]]:
         for name, data in _encode(self, ""):

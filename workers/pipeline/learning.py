@@ -111,7 +111,9 @@ class _Learner:
         bags = bagger(self._graph, self._recipe, self._context.settings.wordnet)
         fitter = Fitter(self._graph, self._recipe, bags, self._context.listener)
         topics, vectors = fitter.topics(before, keys)
-        for chunk in Learned(model, fitter.frequencies(), topics, vectors, fitter.typer(topics)).to_chunks():
+        typer, labels = fitter.typer(topics)
+        reference = fitter.reference(database, typer, labels)
+        for chunk in Learned(model, fitter.frequencies(), topics, vectors, typer, reference).to_chunks():
             self._write(versions.add_chunk, self._id, *chunk)
         self._write(self._publish, last.base_id if last and not is_whole else self._id)
         self._context.listener.progress("learning", len(keys), len(keys))

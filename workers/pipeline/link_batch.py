@@ -13,7 +13,7 @@ from models.linking.expansion import Expansion
 from models.linking.linking import link
 from models.linking.ranked import Linker
 from workers.pipeline.desk import Desk
-from workers.store import claims, documents
+from workers.store import claims, documents, tasks
 from workers.store.claims import Job
 from workers.store.documents import Correction, Document
 from workers.store.jobs import job_key
@@ -46,9 +46,10 @@ def link_documents(desk: Desk, holder: str, claimed: Sequence[Job]) -> None:
 
 def _store(transaction: Transaction, holder: str, keys: dict[int, int], rows: dict[int, list[Row]]) -> None:
     held = claims.still_held(transaction, holder) & keys.keys()
-    documents.replace_links(
+    linked = documents.replace_links(
         transaction, [keys[each] for each in held], [row for each in held for row in rows[keys[each]]]
     )
+    tasks.renew_digests(transaction, linked)
     claims.finish(transaction, held)
 
 

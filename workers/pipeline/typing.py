@@ -4,11 +4,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from scipy import sparse
 
 from models.graph.facts import Facts, tabulate
 from models.graph.reading import ancestors
 from models.graph.terms import key_of
+from models.matching.reference import ACCEPTED_FROM, Found, combine_votes
 from models.topics.bags import Bagger
 from models.types.features import extract
 from workers.pipeline.learned import Learned
@@ -36,7 +38,9 @@ def bagger(graph: Graph, recipe: Recipe, wordnet: Path | None) -> Bagger:
     return Bagger(recipe.bag, lambda iris: facts_of(graph, list(map(key_of, iris))), wordnet)
 
 
-def type_rows(graph: Graph, recipe: Recipe, learned: Learned, facts: Facts, bags: Bagger) -> list[list[TypeRow]]:
+def type_rows(
+    graph: Graph, recipe: Recipe, learned: Learned, facts: Facts, bags: Bagger, found: Found | None
+) -> list[list[TypeRow]]:
     """For each entity: deepest class first, then asserted before predicted."""
     typer, combinations = learned.typer, {node.types for node in facts.own_nodes}
     classes = {iri for types in combinations for iri in types}.union(typer.classes.iris)
@@ -63,15 +67,22 @@ def type_rows(graph: Graph, recipe: Recipe, learned: Learned, facts: Facts, bags
     else:
         matrix = typer.columns.matrix(extract(facts))
     closed = {types: tuple(set(types).union(*(above[iri] for iri in types))) for types in combinations}
-    verdicts = typer.judge(
-        typer.chances(matrix, facts.entity_keys),
-        [closed[node.types] for node in facts.own_nodes],
-        recipe.min_confidence,
-    )
+    chances = own = typer.chances(matrix, facts.entity_keys)
+    is_linked = np.zeros(len(rows), bool)
+    if found and len(learned.reference.table):
+        votes = learned.reference.votes(found, len(rows))
+        chances = combine_votes(own, votes, link_wins=recipe.typer == "miao")
+        is_linked = votes[np.arange(len(rows)), chances.argmax(axis=1)] >= ACCEPTED_FROM
+    verdicts = typer.judge(chances, [closed[node.types] for node in facts.own_nodes], recipe.min_confidence)
     for place, (predicted, doubted) in enumerate(verdicts):
         if predicted:
             rows[place] = in_order(
-                [*rows[place], TypeRow(predicted[0], labels[predicted[0]], predicted[1], "predicted")]
+                [
+                    *rows[place],
+                    TypeRow(
+                        predicted[0], labels[predicted[0]], predicted[1], "linked" if is_linked[place] else "predicted"
+                    ),
+                ]
             )
         elif doubted:
             iri, belief, likelier = doubted

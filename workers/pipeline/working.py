@@ -8,6 +8,7 @@ from workers.errors import StoreError
 from workers.pipeline.batch import Batch
 from workers.pipeline.desk import Desk
 from workers.pipeline.link_batch import link_documents
+from workers.pipeline.task_batch import TASKS, do_tasks
 from workers.queue.holding import holding
 from workers.store import claims
 from workers.store.claims import Job, Setback
@@ -16,6 +17,7 @@ from workers.store.transaction import Transaction
 KINDS: dict[str, Callable[[Desk, str, Sequence[Job]], None]] = {
     "entity": lambda desk, holder, claimed: Batch(desk, holder, claimed).run(),
     "link": link_documents,
+    **dict.fromkeys(TASKS, do_tasks),
 }
 log = logging.getLogger("kgbrief")
 

@@ -59,9 +59,11 @@ def names(transaction: Transaction) -> list[str]:
     return transaction.column("SELECT name FROM documents")
 
 
-def replace_links(transaction: Transaction, keys: Collection[int], rows: Sequence[Row]) -> None:
-    transaction.execute("DELETE FROM links WHERE document_key IN :keys", keys=keys)
+def replace_links(transaction: Transaction, keys: Collection[int], rows: Sequence[Row]) -> set[str]:
+    """Returns the entities that these documents linked to or now do."""
+    before = transaction.column("DELETE FROM links WHERE document_key IN :keys RETURNING uri", keys=keys)
     transaction.insert("links", LINK_COLUMNS, rows)
+    return {uri for uri in (*before, *(row[4] for row in rows)) if uri}
 
 
 def links(transaction: Transaction, keys: Collection[int]) -> list[Row]:
@@ -88,4 +90,13 @@ def corrections(transaction: Transaction, keys: Collection[int]) -> dict[int, li
     query = f"SELECT {_CORRECTION_COLUMNS} FROM corrections WHERE document_key IN :keys"
     for key, *rest in transaction.rows(query, keys=keys):
         found.setdefault(key, []).append(Correction(*rest))
+    return found
+
+
+def mentions_of(transaction: Transaction, uri: str) -> dict[int, list[int]]:
+    """For each document that links to `uri`, in order of name, where its mentions start."""
+    found: dict[int, list[int]] = {}
+    query = "SELECT key, start_offset FROM links JOIN documents ON key = document_key WHERE uri = :uri ORDER BY name"
+    for key, start in transaction.rows(query, uri=uri):
+        found.setdefault(key, []).append(start)
     return found

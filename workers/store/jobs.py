@@ -236,3 +236,9 @@ def last_published(transaction: Transaction, uris: Collection[str]) -> dict[str,
     with_results = transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=uris)
     with_jobs = transaction.rows("SELECT uri, max(published_at) FROM jobs WHERE uri IN :uris GROUP BY uri", uris=uris)
     return dict.fromkeys(with_results) | dict(with_jobs)
+
+
+def open_of_kind(transaction: Transaction, kind: str) -> list[int]:
+    """Among the fresh jobs, where all but entity jobs are."""
+    query = f"SELECT key FROM jobs WHERE state = 'queued' AND lane = {Lane.FRESH} AND kind = :kind"
+    return transaction.column(query, kind=kind)

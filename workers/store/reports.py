@@ -20,6 +20,10 @@ VIEW_ORDER = {
     "report_summaries": "uri, rank",
     "report_types": "uri, rank",
     "report_doubted_types": "confidence, uri",
+    "report_matches": "job, uri, match",
+    "report_match_candidates": "job, uri, confidence DESC",
+    "report_communities": "job, community, uri",
+    "report_digests": "digest, position",
     "report_links": "document, start_offset, end_offset",
     "report_link_candidates": "document, start_offset, end_offset, rank",
 }
@@ -69,10 +73,16 @@ def find_entity(transaction: Transaction, typed: str) -> str:
 
 
 def card(transaction: Transaction, uri: str) -> Record:
-    """An entity with its types and its summary."""
+    """An entity with its types, summary, matches and digest."""
     entity = _records(transaction, "SELECT * FROM report_entities WHERE uri = :uri", uri=uri)[0]
     for part, view in (("types", "report_types"), ("summary", "report_summaries")):
         entity[part] = _records(transaction, f"SELECT * FROM {view} WHERE uri = :uri ORDER BY rank", uri=uri)
+    entity["matches"] = _records(
+        transaction, "SELECT match, confidence FROM report_matches WHERE uri = :uri ORDER BY job", uri=uri
+    )
+    entity["digest"] = _records(
+        transaction, "SELECT sentence, document FROM report_digests WHERE digest = :uri ORDER BY position", uri=uri
+    )
     return entity
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from workers.store import tasks
 from workers.store.transaction import Transaction
 
 
@@ -25,6 +26,8 @@ class Result(NamedTuple):
     entity: EntityRow
     summary: Sequence[tuple[Any, ...]]
     types: Sequence[tuple[Any, ...]]
+    match: tuple[str, float] | None
+    """In the reference graph, with the confidence."""
 
 
 _SUMMARY_COLUMNS = "predicate, incoming, value, value_key, predicate_label, value_label, score"
@@ -69,7 +72,9 @@ def confirm(transaction: Transaction, fetched_at: Mapping[int, float]) -> None:
 
 def remove(transaction: Transaction, keys: Collection[int]) -> None:
     if keys:
-        _clear(transaction, transaction.column("DELETE FROM entities WHERE key IN :keys RETURNING id", keys=keys))
+        removed = dict(transaction.rows("DELETE FROM entities WHERE key IN :keys RETURNING id, uri", keys=keys))
+        _clear(transaction, removed)
+        tasks.replace_entity_matches(transaction, removed.values(), [])
 
 
 def _clear(transaction: Transaction, entity_ids: Collection[int]) -> None:

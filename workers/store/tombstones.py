@@ -37,3 +37,7 @@ def remove(transaction: Transaction, keys: Collection[int]) -> list[str]:
 
 def since(transaction: Transaction, epoch: int) -> list[int]:
     return transaction.column("SELECT key FROM tombstones WHERE epoch > :epoch", epoch=epoch)
+
+
+def iris(transaction: Transaction) -> list[str]:
+    return transaction.column("SELECT iri FROM tombstones")

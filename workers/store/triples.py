@@ -175,3 +175,17 @@ def iris_of(transaction: Transaction, keys: Collection[int]) -> dict[int, str]:
         keys=keys,
     )
     return dict(rows)
+
+
+def all_outgoing(transaction: Transaction, graph: str) -> list[Row]:
+    """Rows of IRI and outgoing, for a whole graph."""
+    fetched = " UNION ALL SELECT iri, outgoing FROM descriptions WHERE outgoing IS NOT NULL" * (graph == SOURCE_GRAPH)
+    return transaction.rows(
+        f"""SELECT iri, outgoing FROM file_parts WHERE outgoing IS NOT NULL
+            AND source_id IN (SELECT id FROM sources WHERE visible AND graph = :graph){fetched}""",
+        graph=graph,
+    )
+
+
+def count_fetched(transaction: Transaction) -> int:
+    return int(transaction.value("SELECT count(DISTINCT key) FROM descriptions"))

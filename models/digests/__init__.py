@@ -1,0 +1,1 @@
+"""Extractive summaries of many documents (Vikas et al. 2008, and a stronger default)."""

@@ -1,0 +1,96 @@
+"""A whole graph in memory, as numbered nodes and edges, for the methods that need all of it at once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from models.arrays import Ints
+from models.graph.description import Links
+from models.graph.reading import Reading
+from models.graph.terms import is_iri, local_name, parse_literal
+from models.graph.vocabulary import Role, is_noise
+from models.graph.wording import name_from_iri
+
+MAX_TEXT = 2000
+
+
+@dataclass
+class Network:
+    reading: Reading
+    outgoing: dict[str, Links]
+    numbers: dict[str, int] = field(default_factory=dict)
+    """Subjects, objects and predicates, in sorted order, so that nothing depends on the order of a file."""
+
+    def __post_init__(self) -> None:
+        nodes = {
+            term for links in self.outgoing.values() for terms in links.values() for term in terms if term[0] != '"'
+        }
+        self.iris = sorted(nodes.union(self.outgoing, *self.outgoing.values()))
+        self.numbers = {iri: number for number, iri in enumerate(self.iris)}
+
+    @cached_property
+    def edges(self) -> Ints:
+        """Rows of subject, predicate and object."""
+        numbers = self.numbers
+        triples = [
+            (numbers[subject], numbers[predicate], numbers[term])
+            for subject, links in self.outgoing.items()
+            for predicate, terms in links.items()
+            for term in terms
+            if term[0] != '"'
+        ]
+        return np.unique(np.array(triples, np.int64).reshape(-1, 3), axis=0)
+
+    def with_role(self, *roles: Role) -> list[int]:
+        predicates = np.unique(self.edges[:, 1]).tolist()
+        return [each for each in predicates if self.reading.vocabulary.role(self.iris[each]) in roles]
+
+    def adjacency(self, without: Sequence[int] = ()) -> sparse.csr_matrix:
+        """From subjects to objects, over all predicates but these."""
+        subjects, _, objects = self.edges[
+            ~np.isin(self.edges[:, 1], without) & (self.edges[:, 0] != self.edges[:, 2])
+        ].T
+        return sparse.csr_matrix(
+            (np.ones(len(subjects), np.float32), (subjects, objects)), (len(self.iris),) * 2
+        ).sign()
+
+    def entities(self) -> Ints:
+        """Those that have triples of their own, and those that only occur as ordinary objects."""
+        vocabulary = self.reading.vocabulary
+        plain = ~np.isin(self.edges[:, 1], self.with_role(Role.TYPE, Role.SUPERCLASS, Role.CATEGORY, Role.BOOKKEEPING))
+        mentioned = set(self.edges[plain, 2].tolist())
+        return np.array(
+            [
+                number
+                for number, iri in enumerate(self.iris)
+                if (
+                    vocabulary.is_entity(iri, self.outgoing[iri])
+                    if iri in self.outgoing
+                    else number in mentioned and is_iri(iri) and not is_noise(iri)
+                )
+            ],
+            np.int64,
+        )
+
+    def literals(self, iri: str, roles: Iterable[Role], wanted: bool = True) -> list[str]:
+        role = self.reading.vocabulary.role
+        links = sorted(self.outgoing.get(iri, {}).items())
+        return [
+            parse_literal(term).text[:MAX_TEXT]
+            for name, terms in links
+            if (role(name) in roles) == wanted
+            for term in terms
+            if term[0] == '"'
+        ]
+
+    def label(self, iri: str) -> str:
+        return self.reading.node(iri, self.outgoing.get(iri, {})).label or name_from_iri(iri)
+
+    def names(self, iri: str) -> list[str]:
+        """Its labels; or else its IRI's last part, unless that is a mere identifier."""
+        name = local_name(iri)
+        is_readable = is_iri(iri) and 5 * sum(map(str.isdigit, name)) < len(name)
+        return self.literals(iri, (Role.LABEL, Role.ALIAS)) or [name_from_iri(iri)] * is_readable

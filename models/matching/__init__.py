@@ -1,0 +1,1 @@
+"""Finding the same instances, classes and properties in two graphs."""

@@ -1,0 +1,82 @@
+import json
+import math
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.digests import coverage, pca
+from models.digests.sentences import Budget, to_sentences
+from tests.support.graphs import EX, write
+from tests.support.product import sql
+
+WORDNET = Path("/usr/share/wordnet")
+REPORTS = {
+    "a.txt": "A storm closed the harbour on Monday. Gulls sat on the roofs. Ferries stayed in port all day.",
+    "b.txt": "A storm closed the harbour on Monday night. The baker sold rolls. All ferries stayed in port.",
+    "c.txt": "The storm kept the harbour closed. One cat slept. Ferries stayed in port until Tuesday.",
+}
+
+
+def test_files_give_one_digest_in_reading_order(kgbrief, any_db):
+    for name, text in REPORTS.items():
+        Path(name).write_text(text)
+    kgbrief("digest", *REPORTS, "--words", 40)
+    rows = kgbrief("digest", *REPORTS, "--sentences", 2, "--format", "json").json
+    assert all(row["sentence"] in REPORTS[row["document"]] for row in rows)
+    assert sorted("storm" in row["sentence"] for row in rows) == [False, True]
+    assert sum("in port" in row["sentence"] for row in rows) == 1
+    assert sql(any_db, "SELECT position FROM report_digests ORDER BY document, sentence") == [(1,), (2,)]
+
+
+def test_sets_in_another_language(kgbrief, db):
+    texts = ["台风关闭了港口。猫在睡觉。", "台风使港口关闭一天。面包很好吃。", "港口因台风关闭。天很蓝。"]
+    Path("sets.jsonl").write_text(json.dumps({"id": 7, "documents": [{"text": text} for text in texts]}))
+    kgbrief("digest", "-i", "sets.jsonl", "--language", "zh", "--words", 5)
+    ((name, sentence),) = sql(db, "SELECT digest, sentence FROM report_digests")
+    assert (name, "港口" in sentence) == ("7", True)
+
+
+def test_an_entitys_digest_follows_its_documents(kgbrief, any_db):
+    kgbrief(
+        "run", "--source", write("g.ttl", ':h rdfs:label "Harrowmere" ; rdfs:comment "Harrowmere is a ferry port." .')
+    )
+    kgbrief("digest", "--entity", EX + "h")
+    kgbrief("link", "Prices rose. A storm closed Harrowmere on Monday. Nobody minded.")
+    card = kgbrief("show", EX + "h", "--format", "json").json
+    assert [each["sentence"] for each in card["digest"]] == [
+        "Harrowmere is a ferry port.",
+        "A storm closed Harrowmere on Monday.",
+    ]
+    kgbrief("forget", EX + "h")
+    assert not sql(any_db, "SELECT 1 FROM report_digests")
+
+
+def test_the_papers_worked_example(kgbrief, db, needs, monkeypatch):
+    text = (
+        "Today broke fire in Delhi. The fire caused mass destruction of goods. The authority arrives at the fire soon."
+    )
+    Path("fire.txt").write_text(text)
+    assert "KGBRIEF_WORDNET" in kgbrief("digest", "fire.txt", "--method", "pca", status=1).err
+    needs(WORDNET)
+    sentences = to_sentences([text], "en")
+    objects = pca.objects_of_actions(sentences, WORDNET)
+    assert objects == {"broke": {"fire"}, "destruct": {"mass"}, "arriv": {"author"}}
+    (terms, plain), (_, semantic) = (pca.vector_space(sentences, each) for each in ({}, objects))
+    assert semantic[terms["broke"]].sum() == plain[terms["broke"]].sum() + plain[terms["fire"]].sum()
+    monkeypatch.setenv("KGBRIEF_WORDNET", str(WORDNET))
+    assert "Today broke fire in Delhi." in kgbrief("digest", "fire.txt", "--method", "pca", "--sentences", 2).out
+
+
+@pytest.mark.parametrize("choose", [coverage.choose, lambda *given: pca.choose(*given, None, with_actions=False)])
+@given(
+    st.lists(st.lists(st.sampled_from(["The", "storm", "came.", "of", "Port", "港", "!", "\n\n", "7"])).map(" ".join)),
+    st.integers(1, 30),
+)
+def test_digests_are_verbatim_distinct_and_within_the_budget(choose, texts, words):
+    if sentences := to_sentences(texts, "en"):
+        chosen = [sentences[number] for number in choose(sentences, Budget(words, math.inf))]
+        assert all(each.text in texts[each.document] for each in chosen)
+        assert len({each.text for each in chosen}) == len(chosen)
+        assert sum(len(each.text.split()) for each in chosen) <= words

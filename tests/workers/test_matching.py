@@ -1,0 +1,110 @@
+import random
+
+import pytest
+import rdflib
+
+from tests.support.graphs import EX, write
+from tests.support.product import sql
+
+OTHER = "http://other.example/"
+NAMES = [
+    "Harrowmere",
+    "Ostmere Quay",
+    "Sedge Hill",
+    "Tarn Bridge",
+    "Skerry Point",
+    "Cape Velm",
+    "Fenwick Reach",
+    "Marsh Kiln",
+]
+
+
+def towns(space, link, spelled=str):
+    """Eight towns, each with a church that nothing but its town tells apart."""
+    return "".join(
+        f'<{space}t{n}> a <{space}Town> ; rdfs:label "{spelled(name)}" . '
+        f'<{space}c{(n * 3 if space == OTHER else n) % 8}> a <{space}Church> ; rdfs:label "Saint Mary" ; '
+        f"<{space}{link}> <{space}t{n}> ."
+        for n, name in enumerate(NAMES)
+    )
+
+
+PAIRS = {(f"{EX}t{n}", f"{OTHER}t{n}") for n in range(8)} | {(f"{EX}c{n}", f"{OTHER}c{n * 3 % 8}") for n in range(8)}
+
+
+def test_match_by_names_neighbours_and_known_links(kgbrief, any_db):
+    first = write(
+        "a.ttl", towns(EX, "in") + f':lone rdfs:label "Quill Press" . :x rdfs:label "One" ; owl:sameAs <{OTHER}y> .'
+    )
+    second = write(
+        "b.ttl", towns(OTHER, "town", str.upper) + f'<{OTHER}y> rdfs:label "Two" . <{OTHER}z> rdfs:label "Weir" .'
+    )
+    for _ in range(2):
+        kgbrief("match", first, second)
+        assert sorted(sql(any_db, "SELECT uri, match FROM report_matches")) == sorted({*PAIRS, (EX + "x", OTHER + "y")})
+    assert sql(any_db, "SELECT count(*) FROM report_match_candidates")[0][0] > 0
+    only = kgbrief(
+        "match", first, second, "--class-a", EX + "Town", "--class-b", OTHER + "Town", "--format", "turtle"
+    ).out
+    assert len(rdflib.Graph().parse(data=only)) == 8
+    assert kgbrief("status", "--format", "json").json["sources"] == []
+
+
+def test_many_partners_and_the_papers_method(kgbrief, db):
+    first = write("a.ttl", towns(EX, "in"))
+    second = write("b.ttl", towns(OTHER, "town") + f'<{OTHER}again> a <{OTHER}Town> ; rdfs:label "Harrowmere" .')
+    for options, partners in (([], 1), (["--many"], 2)):
+        found = kgbrief("match", first, second, *options, "--format", "json").json
+        assert sum(each["uri"] == EX + "t0" for each in found) == partners
+    assert {
+        each["method"] for each in kgbrief("match", first, second, "--method", "topics", "--format", "json").json
+    } == {"topics"}
+
+
+def test_align(kgbrief, db):
+    def ontology(space, names):
+        work, book, person, wrote = (f"<{space}{name}>" for name in names)
+        return f"""{work} a owl:Class . {person} a owl:Class . {book} a owl:Class ; rdfs:subClassOf {work} .
+            {wrote} a owl:ObjectProperty ; rdfs:domain {person} ; rdfs:range {book} ."""
+
+    names = ["CreativeWork", "Book", "Person", "hasWritten"], ["creative_works", "Volume", "person", "penned"]
+    files = write("a.ttl", ontology(EX, names[0])), write("b.ttl", ontology(OTHER, names[1]))
+    found = kgbrief("align", *files, "--format", "json").json
+    assert {(each["uri"], each["match"]) for each in found} == {
+        (EX + a, OTHER + b) for a, b in zip(*names, strict=True)
+    }
+    assert "ns1:Book\towl:equivalentClass\tns2:Volume" in kgbrief("align", *files, "--format", "sssom").out
+    cells = rdflib.Graph().parse(data=kgbrief("align", *files, "--format", "oaei").out, format="xml")
+    assert rdflib.URIRef(OTHER + "penned") in set(cells.objects())
+
+
+def test_entity_jobs_match_the_reference_and_take_its_types(kgbrief, any_db):
+    chance = random.Random(0)
+    names = ["".join(chance.choices("abcdefghiklmnoprstu", k=9)) for _ in range(40)]
+    ours = "".join(f':e{n} rdfs:label "{name}" {f"; a :Kind{n % 2}" * (n > 3)} .' for n, name in enumerate(names))
+    theirs = "".join(f'<{OTHER}{n}> rdfs:label "{name}" ; a <{OTHER}Sort{n % 2}> .' for n, name in enumerate(names))
+    kgbrief(
+        "run", "--source", write("a.ttl", ours + ':odd rdfs:label "Zzyzx" .'), "--reference", write("b.ttl", theirs)
+    )
+    assert dict(sql(any_db, "SELECT uri, match FROM report_matches")) == {f"{EX}e{n}": f"{OTHER}{n}" for n in range(40)}
+    assert sql(any_db, "SELECT type_label FROM report_types WHERE origin = 'linked' ORDER BY uri") == [
+        (f"Kind{n % 2}",) for n in range(4)
+    ]
+    kgbrief("forget", EX + "e0")
+    assert sql(any_db, "SELECT count(*) FROM report_matches") == [(39,)]
+
+
+@pytest.mark.parametrize("options", [[], ["--count", 3], ["--count", 3, "--method", "topics"]])
+def test_communities(kgbrief, any_db, options):
+    chance, trades = random.Random(0), ["fishing", "mining", "weaving"]
+    graph = "".join(
+        f':{trade}{n} rdfs:comment "lives by {trade}" ; :knows :{trade}{other} .'
+        for trade in trades
+        for n in range(12)
+        for other in chance.sample(range(13), 6)
+    )
+    printed = kgbrief("communities", "--source", write("g.ttl", graph), *options).out
+    groups = sql(any_db, "SELECT DISTINCT substr(uri, 19, 4), community FROM report_communities")
+    assert (len(groups), len({group for _, group in groups})) == (3, 3)
+    assert sql(any_db, "SELECT count(*) FROM report_communities") == [(39,)]
+    assert all(trade in printed for trade in trades)

@@ -1,0 +1,61 @@
+"""The command that summarizes documents."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from workers.cli.framework import Call, command
+from workers.cli.options import RECIPE, STRICT, WAITING, Format, FormatOption, NoWait
+from workers.errors import UsageError
+
+
+@command({"language": RECIPE["language"]}, STRICT, WAITING)
+def digest(
+    call: Call,
+    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", show_default=False)] = None,
+    sets: Annotated[
+        list[Path] | None,
+        Option("--input", "-i", metavar="FILE", help='JSON Lines: {"id": ..., "documents": [{"text": ...}]}.'),
+    ] = None,
+    entity: Annotated[
+        list[str] | None, Option(metavar="URI", help="Its abstracts, and passages that link to it.")
+    ] = None,
+    words: Annotated[int | None, Option(min=1, metavar="N", help="At most this many words. Default: 100.")] = None,
+    sentences: Annotated[int | None, Option(min=1, metavar="N", help="At most this many sentences.")] = None,
+    method: Annotated[
+        Literal["coverage", "pca"], Option(help="pca is Vikas et al.'s way, and needs WordNet.")
+    ] = "coverage",
+    no_wait: NoWait = False,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Summarize documents, or all that is written about an entity.
+
+    The FILEs together give one digest.
+
+    \b
+    kgbrief digest report-1.txt report-2.txt --words 80
+    kgbrief digest --entity dbr:Marie_Curie --db kgbrief-demo.db
+    """
+    from models.text.wordnet import open_wordnet
+    from workers.cli import cards, output
+    from workers.operations import digesting, running
+
+    if not (files or sets or entity):
+        raise UsageError("give files, -i FILE or --entity URI")
+    if method == "pca" and not call.settings.broker:
+        open_wordnet(call.settings.wordnet)
+    context = call.open(create=not entity)
+    subjects = [digesting.of_files(context, files)] if files else []
+    subjects += [digesting.of_entity(context, each) for each in entity or ()]
+    listed = (digesting.read_sets(context, path) for path in sets or ())
+    submitted = digesting.submit(context, chain(subjects, *listed), words, sentences, method)
+    if no_wait:
+        return
+    cards.settle(call, context, running.finish(context, submitted))
+    rows = digesting.digests_of(context, submitted)
+    if form is Format.TABLE:
+        cards.print_digests(rows)
+    else:
+        output.print_records(rows, digesting.COLUMNS, form)
