@@ -96,7 +96,8 @@ def _best_count(points: Floats, adjacency: sparse.csr_matrix) -> int:
 
 
 def _tightness(points: Floats, groups: Ints) -> float:
-    points, groups = (each[:: 1 + len(groups) // 2000] for each in (points, groups))
+    step = 1 + len(groups) // 2000
+    points, groups = points[::step], groups[::step]
     return float(silhouette_score(points, groups)) if 1 < len(np.unique(groups)) < len(groups) else -1.0
 
 

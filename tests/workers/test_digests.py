@@ -66,7 +66,8 @@ def test_the_papers_worked_example(kgbrief, db, needs, monkeypatch):
     (terms, plain), (_, semantic) = (pca.vector_space(sentences, each) for each in ({}, objects))
     assert semantic[terms["broke"]].sum() == plain[terms["broke"]].sum() + plain[terms["fire"]].sum()
     monkeypatch.setenv("KGBRIEF_WORDNET", str(WORDNET))
-    assert "Today broke fire in Delhi." in kgbrief("digest", "fire.txt", "--method", "pca", "--sentences", 2).out
+    rows = kgbrief("digest", "fire.txt", "--method", "pca", "--sentences", 2, "--format", "json").json
+    assert [(row["method"], row["sentence"] in text) for row in rows] == [("pca", True)] * 2
 
 
 @pytest.mark.parametrize("choose", [coverage.choose, lambda *given: pca.choose(*given, None, with_actions=False)])

@@ -13,7 +13,7 @@ from workers.pipeline import learning
 from workers.pipeline.desk import Desk
 from workers.pipeline.fetching import read_stored, resolve
 from workers.pipeline.inference import Enricher
-from workers.pipeline.typing import facts_of
+from workers.pipeline.type_rows import facts_of
 from workers.recipe import USUAL_TOPICS
 from workers.sources.graph import Graph, Stored
 from workers.store import state, triples

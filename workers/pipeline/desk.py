@@ -9,7 +9,7 @@ from workers.context import Context
 from workers.pipeline.indexing import NameIndex
 from workers.pipeline.inference import Enricher
 from workers.pipeline.learned import Learned
-from workers.pipeline.typing import bagger
+from workers.pipeline.type_rows import bagger
 from workers.sources.gate import HostGate
 from workers.sources.graph import Graph
 from workers.sources.remote import allow_named, open_source, open_web

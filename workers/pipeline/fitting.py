@@ -23,7 +23,7 @@ from models.types.features import extract, stack
 from models.types.model import Typer
 from workers.context import Listener
 from workers.pipeline.learned import Learned
-from workers.pipeline.typing import facts_of
+from workers.pipeline.type_rows import facts_of
 from workers.recipe import Recipe
 from workers.sources.graph import Graph, Stored
 from workers.sources.networks import read_network

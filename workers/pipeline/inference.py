@@ -14,7 +14,7 @@ from models.summaries.selection import Evidence, Line, Ranking, Wishes, choose, 
 from models.summaries.values import describe_values
 from models.topics.bags import Bagger
 from workers.pipeline.learned import Learned
-from workers.pipeline.typing import type_rows
+from workers.pipeline.type_rows import type_rows
 from workers.recipe import StoredRecipe
 from workers.sources.graph import Graph, Stored
 from workers.store.results import EntityRow, Result

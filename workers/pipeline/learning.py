@@ -13,7 +13,7 @@ from workers.context import Context
 from workers.pipeline.desk import Desk
 from workers.pipeline.fitting import Fitter
 from workers.pipeline.learned import Learned
-from workers.pipeline.typing import bagger
+from workers.pipeline.type_rows import bagger
 from workers.queue.holding import holding
 from workers.sources.graph import Graph
 from workers.store import claims, jobs, leases, results, sources, state, versions

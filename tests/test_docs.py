@@ -1,0 +1,78 @@
+"""The docs say what the product does. Run this module to rewrite the command reference."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from tests.support.product import sql
+from workers.cli import app
+from workers.settings import Settings
+from workers.store.reports import VIEW_ORDER
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def reference():
+    """Options that most commands share are listed once."""
+    helps = {
+        name: CliRunner().invoke(app, [name, "--help"], prog_name="kgbrief", terminal_width=200).output
+        for name in get_command(app).commands
+    }
+    lines = {name: [re.sub(r"(?<=\S) {2,}", "  ", line) for line in text.splitlines()] for name, text in helps.items()}
+    shared = [
+        line for line in lines["run"] if line.startswith("  -") and sum(line in each for each in lines.values()) > 5
+    ]
+    sections = {"Shared options": ["Each command's --help lists those that it takes.", "", *shared]}
+    sections |= {name: [line for line in each if line not in shared] for name, each in lines.items()}
+    bodies = ("\n".join(each).removesuffix("Options:").strip() for each in sections.values())
+    return "# Commands\n" + "".join(
+        f"\n## {name}\n\n```text\n{body}\n```\n" for name, body in zip(sections, bodies, strict=True)
+    )
+
+
+def test_the_command_reference_is_current():
+    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == reference()
+
+
+def test_every_setting_is_documented_and_the_example_is_valid():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []
+    Path("kgbrief.toml").write_text(blocks("docs/settings.md", "toml")[0])
+    assert Settings().k == 10
+
+
+def test_views_and_queries(kgbrief, any_db):
+    kgbrief("demo", "--db", any_db)
+    page = (ROOT / "docs/sql.md").read_text(encoding="utf-8")
+    for view in VIEW_ORDER:
+        columns = kgbrief("export", view).out.partition("\n")[0].replace(",", ", ")
+        assert f"| `{view}` | `{columns}` |" in page
+    assert all(sql(any_db, query) for query in blocks("docs/sql.md", "sql"))
+
+
+def test_the_readme_shows_real_output(kgbrief):
+    printed = kgbrief("demo").out.splitlines()
+    assert [line for line in blocks("README.md", "text")[0].splitlines() if line not in printed] == []
+
+
+def test_the_walk_through_from_a_feed_to_a_report(kgbrief):
+    shutil.copytree(ROOT / "examples", "examples")
+    for program, *words in map(shlex.split, blocks("docs/feeds.md", "sh")[0].splitlines()):
+        if program == "kgbrief":
+            kgbrief(*words)
+        else:
+            (shutil.copytree if "-r" in words else shutil.copy)(*words[-2:])
+    rows = sql("feed.db", blocks("docs/feeds.md", "sql")[0])
+    assert "".join(f"{name}|{count}\n" for name, count in rows) == blocks("docs/feeds.md", "text")[0]
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/commands.md").write_text(reference(), encoding="utf-8")
