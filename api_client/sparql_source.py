@@ -55,8 +55,7 @@ class SparqlSource:
             if isinstance(own, FetchError):
                 outcomes[iri] = own
             elif isinstance(linked, FetchError):
-                is_hub = own and linked.cause in _OUT_OF_TIME
-                outcomes[iri] = Fetched(iri, own, self._some_incoming(iri), True) if is_hub else linked
+                outcomes[iri] = self._as_hub(iri, own, linked) if own and linked.cause in _OUT_OF_TIME else linked
             elif own or linked[0]:
                 outcomes[iri] = Fetched(iri, own, *linked)
         return outcomes
@@ -97,7 +96,7 @@ class SparqlSource:
                     raise
                 if len(part) > 1:
                     parts += [(part[: len(part) // 2], 1), (part[len(part) // 2 :], 1)]
-                    if error.cause != "server_error" and len(part) > size // 2:
+                    if error.cause not in ("server_error", "reset") and len(part) > size // 2:
                         self._part_sizes[kind] = max(size // 2, SMALLEST_PART_SIZE)
                 elif isinstance(error, TryLater) and tries < TRIES:
                     parts.append((part, tries + 1))
@@ -153,13 +152,21 @@ class SparqlSource:
             rows = [row for each in branches for row in self._whole("?s ?p", each, can_split=False)]
         return _links_to_one(rows)
 
-    def _some_incoming(self, hub: str) -> Links | None:
-        """The last resort for a hub that cannot even be counted in time."""
-        try:
-            query = f"SELECT ?s ?p WHERE {{ ?s ?p {iri_list([hub])} }} LIMIT {self._cap}"
-            return _links_to_one(self._endpoint.select(query))
-        except FetchError:
-            return None
+    def _as_hub(self, iri: str, outgoing: Links, failure: FetchError) -> Fetched | FetchError:
+        """The last resort for an entity whose incoming triples cannot even be counted in time.
+
+        They are given up only if a few fail again and again in the same way, which a flaky server's do not.
+        """
+        some = f"SELECT ?s ?p WHERE {{ ?s ?p {iri_list([iri])} }} LIMIT {self._cap}"
+        for _ in range(TRIES):
+            try:
+                rows = self._endpoint.select_whole("?s ?p", some)
+            except FetchError as error:
+                if error.cause != failure.cause:
+                    return error
+            else:
+                return Fetched(iri, outgoing, _links_to_one(rows), truncated=len(rows) == self._cap)
+        return Fetched(iri, outgoing, None, truncated=True)
 
 
 def _each(variable: str, members: Sequence[str]) -> str:

@@ -24,17 +24,14 @@ from workers.store.documents import Document
 from workers.store.sources import REFERENCE_GRAPH
 
 ABLATION = {
-    **{
-        f"{names.upper()}, original query": Expansion(names, "original", entry_text=False)
-        for names in ("q", "q+l", "q+g", "q+l+g")
-    },
+    **{f"{names.upper()}, original query": Expansion(names, "original") for names in ("q", "q+l", "q+g", "q+l+g")},
     **{
         f"local: {local}{', by position' * position}": Expansion("q+l+g", "local", local, position, False)
         for local, position in itertools.product(("words", "entities"), (False, True))
     },
-    "global": Expansion(query_model="global", entry_text=False),
-    "combined": Expansion(entry_text=False),
-    "combined, with the entry's text": Expansion(),
+    "global": Expansion(query_model="global"),
+    "combined": Expansion(),
+    "combined, with the entry's text": Expansion(entry_text=True),
 }
 
 

@@ -22,7 +22,7 @@ class Expansion:
     query_model: Literal["original", "local", "global", "combined"] = "combined"
     local: Literal["words", "entities"] = "entities"
     position: bool = True
-    entry_text: bool = True
+    entry_text: bool = False
     alpha: float = 0.4
     beta: float = 0.5
     mu: float = 2500.0

@@ -58,6 +58,14 @@ def test_a_hub_that_times_out_keeps_its_own_triples(serve):
     assert not found[EX + "one"].truncated
 
 
+def test_bad_luck_does_not_make_a_hub(serve):
+    engine, luck = Sparql(HUB), iter([Reply("{")] * 3)
+    server = serve(
+        lambda request: next(luck, None) or engine(request) if "HAVING" in request.query else engine(request)
+    )
+    assert not sparql_source(server).describe([EX + "one"])[EX + "one"].truncated
+
+
 def test_one_bad_entity_does_not_fail_its_batch(serve):
     engine = Sparql(PREFIXES + library(20))
     server = serve(lambda request: Reply(status=500) if "book7>" in request.query else engine(request))

@@ -18,6 +18,7 @@ A, B = EX + "Plano,_Texas", EX + "b;v=1"
         ("quoted.csv", f'"{A}"\n"{B}"\n'),
         ("titled.csv", f'Things to fetch\n\nName,Link\n"Plano, Texas","{A}"\n,\nB,{B}\n'),
         ("semicolons.csv", f'name;iri;seen at\nPlano;{A};{EX}x\nB;"{B}";{EX}y\n'),
+        ("tabbed.csv", f'uri,note\n"{A}",a\tb\n{B},c\n'),
         ("headless.csv", f"{A},first\n{B},second\n"),
         ("results.tsv", f"?label\t?s\nPlano\t<{A}>\nB\t<{B}>\n"),
         ("records.jsonl", f'{{"URI": "{A}", "see": "{EX}x"}}\n\n{{"link": "{B}", "n": 1}}\n'),

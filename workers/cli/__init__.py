@@ -1,5 +1,7 @@
 """The `kgbrief` command. Commands import what they need when they run, so that help is instant."""
 
+import io
+import sys
 from importlib import import_module
 
 from workers.cli.framework import app
@@ -21,4 +23,6 @@ for _name in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # data is UTF-8 in any locale
     app(prog_name="kgbrief")

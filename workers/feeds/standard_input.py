@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import orjson
-
 from api_client.feeds.feed import Update
 from api_client.feeds.sse import by_field
+from workers.inputs.records import parse_json
 from workers.inputs.text import read_lines
 from workers.inputs.uri_lists import USUAL_NAMES, uri_in_json
 from workers.inputs.uris import to_submission
@@ -25,6 +24,6 @@ class StandardInput:
                 continue
             try:
                 uri = to_submission(uri_in_json(line, self._field) if line[0] in '{"' else line).submitted
-                yield Update(interpret("message", orjson.loads(line) | {"uri": uri} if line[0] == "{" else uri))
+                yield Update(interpret("message", parse_json(line) | {"uri": uri} if line[0] == "{" else uri))
             except ValueError as error:
                 yield Update(problems=[f"line {number}: {error}"])

@@ -1,10 +1,9 @@
 """JSON Lines files of records."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
-
-import orjson
 
 from workers.context import Context
 from workers.inputs.text import check_encoding, name_of, read_lines, refuse
@@ -15,9 +14,11 @@ T = TypeVar("T")
 def parse_json(line: str) -> Any:
     check_encoding(line)
     try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError as error:
+        return json.loads(line)  # which, unlike orjson, reads the NaN that pandas and Python write
+    except json.JSONDecodeError as error:
         raise ValueError(f"not one JSON value on one line: {error.msg}") from error
+    except RecursionError as error:
+        raise ValueError("the JSON is nested too deeply") from error
 
 
 def read_records(

@@ -95,7 +95,7 @@ class _Table:
         self._sample = sample
         self._delimiter = max(
             (each for each in "\t;|," if _divides(sample, each, is_spreadsheet)),
-            key=lambda each: (each == "\t", sum(each in line for line in sample)),
+            key=lambda each: sum(each in line for line in sample),
             default=None,
         )
         rows = list(_rows(sample, self._delimiter))
@@ -109,6 +109,12 @@ class _Table:
         if not (is_spreadsheet or self._delimiter or is_titled):
             self._headings = []
         self._headings = [each for each in self._headings if not any(map(_ATTEMPTED_URI.fullmatch, each[1]))]
+        if (
+            len(rows) == 1
+            and ":" not in rows[0][1][0]
+            and not set(USUAL_NAMES).isdisjoint(re.split(r'[\s,;|"]+', rows[0][1][0].lower()))
+        ):
+            self._headings = rows  # an export with no rows
         with_uris = Counter(place for _, row in rows for place, cell in enumerate(row) if _URI.match(cell))
         self._column = _choose_column(self._header, sorted(with_uris), column) if self._delimiter else 0
 
@@ -154,7 +160,7 @@ def _divides(sample: list[str], delimiter: str, is_spreadsheet: bool) -> bool:
         return False
     first = rows.index(data[0])
     header = rows[first - 1] if first else []
-    if delimiter == "\t" or (len(header) > 1 and 2 * len(wide) >= len(data)):
+    if (delimiter == "\t" or len(header) > 1) and 2 * len(wide) >= len(data):
         return True
     if len(wide) < len(data):
         return False
