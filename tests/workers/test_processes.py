@@ -53,6 +53,28 @@ def test_nothing_is_lost_in_a_storm(start):
     assert faults.exactly_once(postgres.url) == 500
 
 
+def test_a_worker_goes_on_after_a_task_ends_while_redis_is_away(kgbrief, db, serve, start):
+    redis, endpoint = start(servers.redis), Sparql(PREFIXES + library(2))
+    asked, redis_is_away = threading.Event(), threading.Event()
+
+    def answer(request):
+        asked.set()
+        redis_is_away.wait()
+        return endpoint(request)
+
+    first, second = books(2)
+    with started("worker", "--concurrency", 1, "--broker", redis.url, **QUIET):
+        kgbrief("submit", first, "--source", serve(answer).url)
+        assert asked.wait(60)
+        redis.stop()
+        redis_is_away.set()
+        wait_until(lambda: "running" not in job_states(db), 30)
+        time.sleep(1)  # for the task to end, and its acknowledgement to fail
+        redis.start()
+        kgbrief("submit", second)
+        wait_until(lambda: job_states(db) == {"done": 2}, 30)
+
+
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_resumes(kgbrief, db, serve, monkeypatch, how):
     monkeypatch.setenv("KGBRIEF_BATCH_SIZE", "10")
