@@ -63,16 +63,17 @@ def test_a_worker_goes_on_after_a_task_ends_while_redis_is_away(kgbrief, db, ser
         return endpoint(request)
 
     first, second = books(2)
-    with started("worker", "--concurrency", 1, "--broker", redis.url, **QUIET):
+    with started("worker", "--concurrency", 1, "--broker", redis.url, stderr=subprocess.PIPE) as worker, worker.stderr:
         kgbrief("submit", first, "--source", serve(answer).url)
         assert asked.wait(60)
         redis.stop()
         redis_is_away.set()
-        wait_until(lambda: "running" not in job_states(db), 30)
-        time.sleep(1)  # for the task to end, and its acknowledgement to fail
+        assert any(b"Couldn't ack" in line or b"broker lost" in line for line in worker.stderr)
+        worker.send_signal(signal.SIGSTOP)  # or one of Celery's timers might notice, and reconnect
         redis.start()
+        worker.send_signal(signal.SIGCONT)
         kgbrief("submit", second)
-        wait_until(lambda: job_states(db) == {"done": 2}, 30)
+        wait_until(lambda: job_states(db) == {"done": 2})
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])

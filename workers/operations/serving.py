@@ -16,7 +16,7 @@ from workers.store import claims, state
 def serve_queue(context: Context, concurrency: int | None = None) -> int:
     """Returns the exit status."""
     concurrency = concurrency or cores()
-    context.listener.note(f"working on {context.database.name} with {concurrency} processes; Ctrl-C stops")
+    context.listener.note(f"working on {context.database.name} at concurrency {concurrency}; Ctrl-C stops")
     if context.settings.broker:
         database_id = context.database.read(state.read).database_id
         context.database.close()

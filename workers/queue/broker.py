@@ -37,6 +37,10 @@ def make_app(settings: Settings, database_id: str) -> Celery:
 
 def wake_workers(app: Celery, connection: Connection, wanted: int) -> None:
     """Top the broker's queue up to `wanted` wake-ups, so that it never grows while workers are busy."""
-    queue = app.amqp.queues[app.conf.task_default_queue](connection.default_channel)
-    for _ in range(wanted - queue.queue_declare().message_count):
+    for _ in range(wanted - waiting_wake_ups(app, connection)):
         app.send_task(WORK, connection=connection, ignore_result=True)
+
+
+def waiting_wake_ups(app: Celery, connection: Connection) -> int:
+    queue = app.amqp.queues[app.conf.task_default_queue](connection.default_channel)
+    return int(queue.queue_declare().message_count)

@@ -7,11 +7,10 @@ from typing import Any
 
 from celery import bootsteps
 from celery.exceptions import SecurityWarning
-from celery.worker.state import reserved_requests
-from kombu.transport import virtual
 
 from workers.queue import roles
 from workers.queue.helpers import Helper
+from workers.queue.stalls import StallWatch
 from workers.queue.tasks import Worker
 from workers.settings import Settings
 
@@ -32,7 +31,7 @@ def run_worker(settings: Settings, database_id: str, concurrency: int) -> int:
         def start(self, worker: Any) -> None:
             self.helpers = Helper(settings, roles.dispatch, concurrency), Helper(settings, roles.learn)
             worker.timer.call_repeatedly(CHECK_SECONDS, lambda: [each.revive() for each in self.helpers])
-            worker.timer.call_repeatedly(CHECK_SECONDS, _reconnect_after_lost_acks, (worker.consumer,))
+            worker.timer.call_repeatedly(CHECK_SECONDS, StallWatch(worker.consumer, concurrency).check)
 
         def stop(self, worker: Any) -> None:
             helpers, self.helpers = self.helpers, ()
@@ -56,15 +55,3 @@ def run_worker(settings: Settings, database_id: str, concurrency: int) -> int:
     )
     worker.start()
     return int(worker.exitcode or 0)
-
-
-def _reconnect_after_lost_acks(consumer: Any) -> None:
-    """A task that ends while Redis is away keeps its prefetch slot for ever, and only a new channel frees it.
-
-    Celery reconnects when a timer raises one of the broker's connection errors.
-    """
-    channel = consumer.task_consumer and consumer.task_consumer.channel
-    if not isinstance(channel, virtual.Channel) or not channel.qos.prefetch_count:
-        return
-    if channel.qos.prefetch_count - channel.qos.can_consume_max_estimate() > len(reserved_requests):
-        raise consumer.connection_errors[0]("the broker missed the end of a task")
