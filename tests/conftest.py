@@ -1,6 +1,7 @@
 import json
 import os
 import runpy
+import signal
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ OFFLINE = Path(__file__).parent / "support/offline"
 runpy.run_path(str(OFFLINE / "sitecustomize.py"))
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
