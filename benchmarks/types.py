@@ -98,7 +98,7 @@ class TypingSet:
 
 
 def main() -> None:
-    options = arguments(__doc__, parts="linear,stream,typers,bags,links", split="test")
+    options = arguments(__doc__, parts="linear,stream,typers,bags,links", split="test", wordnet="/usr/share/wordnet")
     tune_process()
     header = ["micro F1", "macro F1", "hierarchical F1", "F of mean P and R", "calibration error", "CPU"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -126,7 +126,7 @@ def main() -> None:
         if "bags" in options.parts:
             print_table(
                 ["bag", "dbpedia, micro F1", "macro F1"],
-                ([bag, *dbpedia.scores(typer="topics", bag=bag)[:2]] for bag in BAGS),
+                ([bag, *dbpedia.scores(typer="topics", bag=bag, wordnet=options.wordnet)[:2]] for bag in BAGS),
             )
 
 
