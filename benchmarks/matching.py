@@ -101,19 +101,39 @@ def communities(data: Path):
             ]
 
 
+def tenth_of(networks: tuple[Network, Network], gold: set) -> tuple[Network, Network]:
+    """Every tenth entity, with or without a partner, and with all its triples.
+
+    A link to an entity that is left out goes to the kept one of its ten, the same in both graphs. Cutting such
+    links would leave a sparser graph, which is less work for each entity.
+    """
+    parts = []
+    for network, paired in zip(networks, zip(*sorted(gold), strict=True), strict=True):
+        single = sorted({network.iris[each] for each in network.entities()} - set(paired))
+        kept = {iri: group[n - n % 10] for group in (paired, single) for n, iri in enumerate(group)}
+        outgoing = {
+            iri: {name: [kept.get(term, term) for term in terms] for name, terms in links.items()}
+            for iri, links in network.outgoing.items()
+            if kept.get(iri) == iri
+        }
+        parts.append(Network(network.reading, outgoing))
+    return parts[0], parts[1]
+
+
+def matching_cost(networks: tuple[Network, Network]) -> tuple[str, float]:
+    seconds = []
+    for _ in range(3):
+        with timed() as spent:
+            match_instances(tuple(Network(each.reading, each.outgoing) for each in networks), (None, None))
+        seconds.append(spent.cpu)
+    entities, links = sum(len(each.entities()) for each in networks), sum(len(each.edges) for each in networks)
+    return f"matching {entities:,} entities with {links / entities:.1f} links each", min(seconds)
+
+
 def scale(data: Path):
     (_, (first, second), _, gold) = next(case for case in cases(data / "instance-matching") if case[0] == "dbp-fb")
-    tenth = [set(side) for side in zip(*sorted(gold)[::10], strict=True)]
-    small = tuple(
-        Network(each.reading, {iri: each.outgoing[iri] for iri in kept})
-        for each, kept in zip((first, second), tenth, strict=True)
-    )
-    seconds = []
-    for networks in (small, small, (first, second)):
-        with timed() as spent:
-            match_instances(networks, (None, None))
-        seconds.append(spent.cpu / sum(len(each.entities()) for each in networks))
-    yield ["matching: CPU for each entity, all of dbp-fb against a part", f"{seconds[2] / seconds[1]:.1f}×"]
+    costs = [matching_cost(each) for each in (tenth_of((first, second), gold), (first, second))]
+    yield from ([what, f"{seconds:.2f} s, {seconds / costs[0][1]:.1f}×"] for what, seconds in costs)
     names = sorted(first.label(iri) for iri in first.outgoing)[::9][:3000]
     trees = tuple(
         to_network(

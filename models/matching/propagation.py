@@ -8,10 +8,13 @@ from scipy import sparse
 
 from models.arrays import Flags, Floats, Ints, combine, kernel
 from models.text.vectors import dots, search, tf_idf
-from models.text.words import BUCKETS
 
 CANDIDATES, ROUNDS = 12, 8
-LINK_BUCKETS = 4 * BUCKETS
+SETTLED_FROM = 0.25
+"""The margin beyond which a pair's nodes stop looking for other partners."""
+MOST_SHARERS = 200
+"""A link that more nodes have still counts in a pair's score, but proposes no candidates."""
+NO_PAIRS = np.zeros(0, np.int64), np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -52,38 +55,67 @@ def to_pairs(left: Ints, right: Ints, text: Floats, structure: Floats, score: Fl
     assigned = _assign(left, right, np.argsort(-score, kind="stable"), *sizes)
     rivals = np.zeros(sizes[0]), np.zeros(sizes[1])
     for nodes, best in zip((left, right), rivals, strict=True):
-        np.maximum.at(best, nodes[~assigned], score[~assigned])
+        np.maximum.at(best, nodes, np.where(assigned, 0.0, score))
     return Pairs(left, right, text, structure, score, assigned, score - np.maximum(rivals[0][left], rivals[1][right]))
 
 
-def candidates(first: Side, second: Side, a: sparse.csr_matrix, b: sparse.csr_matrix) -> Ints:
-    """Codes of pairs, searched for from both sides."""
+def _distinct(codes: Ints) -> Ints:
+    """`np.unique` hashes, which is far slower than sorting once the codes outgrow the cache."""
+    codes = np.sort(codes)
+    is_first: Flags = np.diff(codes, prepend=-1) != 0
+    return codes[is_first]
+
+
+def candidates(
+    first: Side, second: Side, a: sparse.csr_matrix, b: sparse.csr_matrix, settled: tuple[Ints, Ints] = NO_PAIRS
+) -> Ints:
+    """Sorted codes of pairs, searched for from both sides. `settled` nodes can be found, but do not search."""
     codes = [np.zeros(0, np.int64)]
     for kind in np.unique(first.kinds[first.kinds > 0]):
         ours, theirs = np.flatnonzero(first.kinds == kind), np.flatnonzero(second.kinds == kind)
-        left, right = search(a[ours], b[theirs].tocsc(), CANDIDATES)
-        back_right, back_left = search(b[theirs], a[ours].tocsc(), CANDIDATES // 3)
-        codes.append(ours[np.append(left, back_left)] * len(second.kinds) + theirs[np.append(right, back_right)])
-    return np.concatenate(codes)
+        asking, asking_back = ours[~np.isin(ours, settled[0])], theirs[~np.isin(theirs, settled[1])]
+        left, right = search(a[asking], b[theirs].tocsc(), CANDIDATES)
+        back_right, back_left = search(b[asking_back], a[ours].tocsc(), CANDIDATES // 3)
+        codes.append(asking[left] * len(second.kinds) + theirs[right])
+        codes.append(ours[back_left] * len(second.kinds) + asking_back[back_right])
+    return _distinct(np.concatenate(codes))
 
 
 def propagate(first: Side, second: Side, given: tuple[Ints, Ints], structure_share: float) -> Pairs:
     """`given` pairs are known to be the same. Each round trusts the pairs that stand out from their rivals."""
     width = len(second.kinds)
-    by_text = np.unique(candidates(first, second, first.texts, second.texts))
-    codes, links = by_text, None
-    for _ in range(ROUNDS):
-        left, right = np.divmod(codes, width)
-        is_free = ~np.isin(left, given[0]) & ~np.isin(right, given[1])
-        left, right = left[is_free], right[is_free]
-        text = dots(first.texts, second.texts, left, right)
-        structure = dots(*links, left, right) if links else np.zeros(len(left))
-        pairs = to_pairs(left, right, text, structure, text + structure_share * (structure - text) if links else text)
+
+    def free(codes: Ints) -> Ints:
+        return codes[~np.isin(codes // width, given[0]) & ~np.isin(codes % width, given[1])]
+
+    by_text = free(candidates(first, second, first.texts, second.texts))
+    left, right = np.divmod(by_text, width)
+    known_text = dots(first.texts, second.texts, left, right)
+    pairs = to_pairs(left, right, known_text, np.zeros(len(left)), known_text)
+    for _ in range(ROUNDS - 1):
         trust = np.where(pairs.assigned, np.clip(pairs.margin * 10, 0, 1) * np.clip(pairs.score * 3, 0, 1), 0)
         anchors = np.append(left[trust > 0], given[0]), np.append(right[trust > 0], given[1])
         links = _link_vectors(first, second, anchors, np.append(trust[trust > 0], np.ones(len(given[0]))))
-        codes = np.union1d(by_text, candidates(first, second, *links))
+        is_settled = pairs.assigned & (pairs.margin > SETTLED_FROM)
+        settled = left[is_settled], right[is_settled]
+        by_links = free(candidates(first, second, *_rare(*links), settled))
+        codes = _distinct(np.concatenate([by_text, by_links, settled[0] * width + settled[1]]))
+        left, right = np.divmod(codes, width)
+        text = np.full(len(codes), -1.0)
+        text[np.searchsorted(codes, by_text)] = known_text
+        text[text < 0] = dots(first.texts, second.texts, left[text < 0], right[text < 0])
+        structure = dots(*links, left, right)
+        pairs = to_pairs(left, right, text, structure, text + structure_share * (structure - text))
     return pairs
+
+
+def _rare(a: sparse.csr_matrix, b: sparse.csr_matrix) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+    is_rare = np.maximum(a.getnnz(axis=0), b.getnnz(axis=0)) <= MOST_SHARERS
+    a, b = a.copy(), b.copy()
+    for each in (a, b):
+        each.data *= is_rare[each.indices]
+        each.eliminate_zeros()
+    return a, b
 
 
 def _link_vectors(
@@ -94,7 +126,7 @@ def _link_vectors(
     for numbers, nodes in zip(pair_of, anchors, strict=True):
         numbers[nodes] = np.arange(len(nodes))
     relations = first.edges[:, 1], _translated(first, second, pair_of)
-    matrices = []
+    matrices, buckets = [], max(1 << 17, 4 * (len(first.edges) + len(second.edges)))
     for side, numbers, relation in zip((first, second), pair_of, relations, strict=True):
         nodes, pair = side.edges[:, 0], numbers[side.edges[:, 2]]
         known = pair >= 0
@@ -107,9 +139,7 @@ def _link_vectors(
         )
         values = np.concatenate([trust[pair[known]], trust[pair[known]], np.full(len(nodes), 0.1)])
         rows = np.concatenate([nodes[known], nodes[known], nodes])
-        matrices.append(
-            sparse.csr_matrix((values, (rows, (keys >> 20) % LINK_BUCKETS)), (len(side.kinds), LINK_BUCKETS))
-        )
+        matrices.append(sparse.csr_matrix((values, (rows, (keys >> 20) % buckets)), (len(side.kinds), buckets)))
     a, b = tf_idf(*matrices)
     return a, b
 
