@@ -1,8 +1,8 @@
 """The same classes and properties in two ontologies."""
 
-import functools
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +12,24 @@ from models.arrays import Ints
 from models.graph.network import Network
 from models.graph.terms import key_of, local_name
 from models.graph.vocabulary import PREFIXES, Role, expand
-from models.graph.wording import words_from_iri
 from models.matching import topics
-from models.matching.propagation import Side, propagate, to_pairs
+from models.matching.independent import align_by_names
+from models.matching.names import Name, names_of, senses
+from models.matching.outline import Outline
+from models.matching.propagation import NO_PAIRS, Side, propagate
 from models.matching.results import Match, known_pairs, report
 from models.text.sentences import stemmer
 from models.text.vectors import count_words, dots, tf_idf, unit_rows
-from models.text.wordnet import open_wordnet
 from models.text.words import content_words, words
 
 KINDS = ("", "class", "property", "property")
 INSTANCE = len(KINDS)
 STRUCTURE_SHARE = 0.5
-STRANGERS_FROM = 0.6
 ALIKE_FROM = 0.8
 """The structural likeness that three in four matched pairs reach when two ontologies are versions of one design."""
 _TYPE = expand("rdf:type")
 _KIND_OF_TYPE = {"Class": 1, "ObjectProperty": 2, "DatatypeProperty": 3}
 _BUILT_IN = tuple(PREFIXES[name] for name in ("rdf", "rdfs", "owl", "xsd"))
-_FILLERS = frozenset(("has", "have", "is", "was", "a", "an", "the", "of"))
 
 
 def _kinds(network: Network) -> Ints:
@@ -89,12 +88,6 @@ def _edges(network: Network, kinds: Ints) -> Ints:
     return np.vstack([edges, np.column_stack([edges[:, 2], ~edges[:, 1], edges[:, 0]])])
 
 
-def _name(network: Network, iri: str) -> list[str]:
-    names = network.literals(iri, (Role.LABEL,))[:1] or [local_name(iri)]
-    found = words(words_from_iri("x:" + names[0].replace("/", " ")))
-    return [word for word in found if word not in _FILLERS] or found
-
-
 def _values(network: Network) -> dict[str, list[str]]:
     """The words of instances, under their classes and the properties that give them."""
     found: dict[str, list[str]] = {}
@@ -107,19 +100,20 @@ def _values(network: Network) -> dict[str, list[str]]:
     return found
 
 
-@functools.lru_cache(maxsize=50_000)
-def _senses(word: str, wordnet: Path | None) -> list[str]:
-    return [sense.name() for sense in open_wordnet(wordnet).synsets(word)[:3]] if wordnet else []
+def _senses(names: list[Name], wordnet: Path | None) -> list[str]:
+    phrases = sorted({phrase for name in names for phrase in (name.words, *zip(name.words))})
+    return [sense for phrase in phrases for sense in sorted(senses(phrase, wordnet))]
 
 
 def align_ontologies(
     networks: tuple[Network, Network], by_topics: bool = False, wordnet: Path | None = None
 ) -> list[Match]:
     kinds = list(map(_kinds, networks))
-    names = [
-        [_name(network, iri) if kind else [] for iri, kind in zip(network.iris, its, strict=True)]
+    named = [
+        [names_of(network, iri) if kind else [] for iri, kind in zip(network.iris, its, strict=True)]
         for network, its in zip(networks, kinds, strict=True)
     ]
+    names = [[[word for name in node for word in name.words] for node in side] for side in named]
     texts = [
         [content_words(" ".join(network.literals(iri, (Role.LABEL,), wanted=False))) for iri in network.iris]
         for network in networks
@@ -129,10 +123,10 @@ def align_ontologies(
         for network, found in zip(networks, map(_values, networks), strict=True)
     ]
     stems = [list(map(stemmer("en"), each)) for each in names]
-    senses = [[[sense for word in name for sense in _senses(word, wordnet)] for name in each] for each in names]
+    meanings = [[_senses(node, wordnet) for node in side] for side in named]
     blocks = [
         tf_idf(*(count_words(each, grams) for each in bags))
-        for bags, grams in ((stems, True), (texts, False), (values, False), (senses, False))
+        for bags, grams in ((stems, True), (texts, False), (values, False), (meanings, False))
     ]
     profiles = [
         unit_rows(
@@ -146,24 +140,25 @@ def align_ontologies(
     if by_topics:
         bags = [
             [word for bag in node for word in bag]
-            for side in zip(names, texts, values, senses, strict=True)
+            for side in zip(names, texts, values, meanings, strict=True)
             for node in zip(*side, strict=True)
         ]
         pairs = topics.topic_pairs(first, second, bags)
-        return report(
-            networks, pairs, pairs.assigned & (pairs.score > topics.ACCEPTED_FROM), (given[0][:0],) * 2, wanted, KINDS
-        )
+        return report(networks, pairs, pairs.assigned & (pairs.score > topics.ACCEPTED_FROM), NO_PAIRS, wanted, KINDS)
     pairs = propagate(first, second, given, STRUCTURE_SHARE)
     chosen = pairs.assigned & (wanted[0][pairs.left] > 0)
     if chosen.any() and np.percentile(pairs.structure[chosen], 25) >= ALIKE_FROM:
         return report(networks, pairs, pairs.assigned & (pairs.score > 0.25), given, wanted, KINDS)
-    # Between independent designs, neighbours mislead more than they help: names must carry a pair.
-    name, comment, _, sense = (dots(block[0], block[1], pairs.left, pairs.right) for block in blocks)
-    is_property = kinds[0][pairs.left] > 1
-    score = np.max([name, comment - 0.1, sense - 0.25], axis=0)
-    score -= (0.25 + 0.5 * is_property) * (1 - pairs.structure) + 0.2 * is_property
-    pairs = to_pairs(pairs.left, pairs.right, pairs.text, pairs.structure, score)
-    return report(networks, pairs, pairs.assigned & (score >= STRANGERS_FROM), given, wanted, KINDS)
+    # One design's attribute is often another's link, so the two kinds of property are now one.
+    first, second = (replace(side, kinds=np.where(side.kinds == 3, 2, side.kinds)) for side in (first, second))
+    pairs = propagate(first, second, given, STRUCTURE_SHARE)
+    ours, theirs = (
+        Outline(network, {node: its[node] for node in np.flatnonzero(np.isin(side.kinds, (1, 2))).tolist()})
+        for network, its, side in zip(networks, named, (first, second), strict=True)
+    )
+    comments = dots(blocks[1][0], blocks[1][1], pairs.left, pairs.right)
+    pairs, accepted = align_by_names((ours, theirs), pairs, comments, kinds[0][pairs.left] == 1, given, wordnet)
+    return report(networks, pairs, accepted, given, wanted, KINDS)
 
 
 def _own_terms(network: Network, kinds: Ints) -> Ints:
