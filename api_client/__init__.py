@@ -1,1 +1,17 @@
-"""The protocols that kgbrief speaks: HTTP, RDF syntaxes, SPARQL, Linked Data and feeds."""
+"""The client of kgbrief's service, and the protocols that kgbrief speaks: RDF, SPARQL, Linked Data and feeds."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from api_client.client import Client, NotStored, Refused, ServiceError, Unavailable
+
+__all__ = ["Client", "NotStored", "Refused", "ServiceError", "Unavailable"]
+
+
+def __getattr__(name: str) -> object:
+    """Loaded on first use, so that a command that needs one module here does not wait for httpx."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from api_client import client
+
+    return getattr(client, name)

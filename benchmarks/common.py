@@ -3,6 +3,7 @@
 import argparse
 import gzip
 import json
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.graphs import triples_in
+from tests.support import servers
 
 
 def arguments(description: str | None, **defaults: object) -> argparse.Namespace:
@@ -30,6 +32,16 @@ def dbpedia_files(data: Path) -> list[Path]:
 
 def entities_with_abstracts(data: Path) -> list[str]:
     return list(dict.fromkeys(subject for subject, _, _ in triples_in([data / "dbpedia/abstracts.nt.gz"])))
+
+
+@contextmanager
+def new_database(postgres_url: str | None) -> Iterator[str]:
+    if postgres_url:
+        with servers.scratch_database(postgres_url) as url:
+            yield url
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            yield f"{folder}/new.db"
 
 
 @dataclass

@@ -2,12 +2,16 @@
 
 import logging
 import random
-import tempfile
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from benchmarks.common import arguments, dbpedia_files, entities_with_abstracts, print_table, require, timed
+from benchmarks.common import (
+    arguments,
+    dbpedia_files,
+    entities_with_abstracts,
+    new_database,
+    print_table,
+    require,
+    timed,
+)
 from benchmarks.stock import stock_task
 from tests.support import servers
 from workers.context import connect
@@ -37,16 +41,6 @@ def cpu_of_stock(endpoint: str, db: str, uris: list[str], with_neighbours: bool)
         for uri in uris[1:]:
             task.apply((uri,), throw=True)
     return spent.cpu / (len(uris) - 1)
-
-
-@contextmanager
-def new_database(postgres_url: str | None) -> Iterator[str]:
-    if postgres_url:
-        with servers.scratch_database(postgres_url) as url:
-            yield url
-    else:
-        with tempfile.TemporaryDirectory() as folder:
-            yield f"{folder}/{uuid.uuid4().hex}.db"
 
 
 def compare(endpoint: str, postgres_url: str | None, uris: list[str], recipe: dict[str, str]) -> list[str]:

@@ -1,14 +1,17 @@
 """The docs say what the product does. Run this module to rewrite the command reference."""
 
+import json
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
+import httpx
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from tests.support.product import sql
+from tests.support.product import service, sql
 from workers.cli import app
 from workers.settings import Settings
 from workers.store.reports import VIEW_ORDER
@@ -55,7 +58,19 @@ def test_views_and_queries(kgbrief, any_db):
     for view in VIEW_ORDER:
         columns = kgbrief("export", view).out.partition("\n")[0].replace(",", ", ")
         assert f"| `{view}` | `{columns}` |" in page
-    assert all(sql(any_db, query) for query in blocks("docs/sql.md", "sql"))
+    assert [bool(sql(any_db, query)) for query in blocks("docs/sql.md", "sql")] == [True] * 10
+
+
+def test_the_service_page(kgbrief, capfd, start):
+    kgbrief("demo")
+    url = start(service, "--db", "kgbrief-demo.db")
+    exec(blocks("docs/service.md", "python")[0].replace("http://127.0.0.1:8000", url), {})
+    assert capfd.readouterr().out == blocks("docs/service.md", "text")[0]
+    for line in blocks("docs/service.md", "sh")[1].replace("localhost:8000", url).splitlines():
+        assert json.loads(subprocess.check_output([*shlex.split(line), "--silent", "--fail"]))
+    page = (ROOT / "docs/service.md").read_text(encoding="utf-8")
+    routes = httpx.get(f"{url}/openapi.json").json()["paths"]
+    assert [path for path in routes if f"{path}`" not in page and not path.startswith("/reconcile/")] == []
 
 
 def test_the_readme_shows_real_output(kgbrief):

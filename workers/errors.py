@@ -13,5 +13,9 @@ class InputError(KgbriefError):
     """A file or line cannot be read."""
 
 
+class Unknown(InputError):
+    """The database has no such entity, document or job."""
+
+
 class StoreError(KgbriefError):
     """The database cannot be reached, read or written."""

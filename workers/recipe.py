@@ -1,5 +1,6 @@
 """The settings that shape results. They live in the database, so that all workers agree."""
 
+import re
 from typing import Annotated, Literal
 
 import orjson
@@ -9,14 +10,13 @@ from pydantic_settings import NoDecode
 from models.graph.reading import Reading
 from models.graph.vocabulary import Role, Vocabulary
 
-Language = Annotated[
-    str,
-    Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*$"),
-    AfterValidator(lambda tag: tag.lower().replace("_", "-")),
-]
-
-
 USUAL_TOPICS = 100
+
+
+def _language_tag(tag: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", tag):
+        raise ValueError(f"{tag[:40]!r} is not a language tag such as en or pt-BR")
+    return tag.lower().replace("_", "-")
 
 
 def _variants(value: object) -> object:
@@ -41,7 +41,7 @@ class Recipe(BaseModel):
     ] = ["predicates", "subjects"]
     augment: Literal["repeat", "categories", "none"] = "repeat"
     inference: Literal["cvb0", "gibbs"] = "cvb0"
-    language: Language = "en"
+    language: Annotated[str, AfterValidator(_language_tag)] = "en"
     vocabulary: dict[Role, list[str]] = {}
 
     @property

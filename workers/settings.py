@@ -1,6 +1,7 @@
 """Settings: an option, else `KGBRIEF_<NAME>`, else `kgbrief.toml` in the current folder."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -29,7 +30,17 @@ def _checked_host(spelling: str) -> str:
     return spelling
 
 
+def _checked_origin(spelling: str) -> str:
+    """As a browser writes it."""
+    found = re.fullmatch(r"(https?)://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", spelling.strip().lower())
+    if not found:
+        raise ValueError(f"{spelling!r} is not an origin such as https://app.example.org")
+    scheme, host, port = found.groups("")
+    return f"{scheme}://{host}{'' if (scheme, port) in (('http', ':80'), ('https', ':443')) else port}"
+
+
 Host = Annotated[str, AfterValidator(_checked_host)]
+Origin = Annotated[str, AfterValidator(_checked_origin)]
 _COMMA_SEPARATED = BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -65,6 +76,9 @@ class Settings(BaseSettings, Recipe):
     keep_seconds: Seconds = 7 * 86_400
     wordnet: Path | None = None
     lag_seconds: float = Field(900, ge=0, allow_inf_nan=False)
+    token: SecretStr | None = Field(None, min_length=1)
+    allow_origin: Annotated[list[Origin], NoDecode, _COMMA_SEPARATED] = []
+    max_body_bytes: int = Field(32 << 20, ge=1)
 
     @classmethod
     def settings_customise_sources(
@@ -120,4 +134,4 @@ def _explain(error: Any) -> str:
     if error["type"] == "extra_forbidden":
         close = difflib.get_close_matches(name, Settings.model_fields, 1)
         return f"{FILE} has no setting {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
-    return f"setting {name}: {error['msg']}"
+    return f"setting {name}: {error['msg'].removeprefix('Value error, ')}"

@@ -13,6 +13,7 @@ revision = "0001"
 down_revision = None
 
 Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+Sortable = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def required(name: str, kind: object, default: str | None = None) -> sa.Column:
@@ -98,6 +99,12 @@ def create_queue() -> None:
         sa.Column("host", sa.Text),
         sa.Column("error", sa.Text),
     )
+    op.create_index("attempts_by_job", "attempts", ["job_id"])
+    # A row for each batch, so that rates need no count of the attempts.
+    op.create_table(
+        "throughput", required("ended_at", sa.Double), required("outcome", sa.Text), required("jobs", sa.Integer)
+    )
+    op.create_index("throughput_by_time", "throughput", ["ended_at"])
     op.create_table(
         "leases",
         sa.Column("name", sa.Text, primary_key=True),
@@ -227,6 +234,7 @@ def create_results() -> None:
         sa.Column("key", sa.BigInteger, nullable=False, unique=True),
         required("uri", sa.Text),
         required("label", sa.Text),
+        required("search_words", sa.Text),
         required("source", sa.Text),
         required("fetched_at", sa.Double),
         required("triples", sa.Integer),
@@ -273,8 +281,10 @@ def create_linking() -> None:
     op.create_table(
         "entries",
         sa.Column("key", sa.BigInteger, primary_key=True, autoincrement=False),
+        required("search_words", Sortable),
         required("data", sa.LargeBinary),
     )
+    op.create_index("entries_by_title", "entries", ["search_words"])
     op.create_table(
         "names",
         required("key", sa.BigInteger),
@@ -331,6 +341,7 @@ def create_tasks() -> None:
         required("name", sa.Text),
         required("request", sa.LargeBinary),
     )
+    op.create_index("tasks_by_name", "tasks", ["name"], postgresql_using="hash")
     results = {
         "matches": {"uri": sa.Text, "match": sa.Text, "confidence": sa.Double, "kind": sa.Text, "accepted": sa.Boolean},
         "communities": {"uri": sa.Text, "community": sa.Integer, "name": sa.Text},

@@ -14,8 +14,6 @@ from models.linking.expansion import Expansion
 from models.linking.passages import Passage, Span
 from models.linking.ranked import Linker, Table, softmax_with_nil
 
-KEPT_CANDIDATES = 4
-
 
 class Link(NamedTuple):
     span: Span
@@ -28,7 +26,7 @@ class Link(NamedTuple):
 
 
 def decide(
-    candidates: Candidates, passages: Sequence[Passage], base: KnowledgeBase, method: Linker | Expansion
+    candidates: Candidates, passages: Sequence[Passage], base: KnowledgeBase, method: Linker | Expansion, kept: int
 ) -> Iterator[tuple[Entry | None, float, Sort, list[tuple[Entry, float]]]]:
     scores: Floats = np.zeros(0)
     chances = scores
@@ -46,7 +44,7 @@ def decide(
     )
     best_chances = chances[order].tolist()
     for query, (start, end), of_nil in zip(candidates.queries, pairwise(candidates.starts.tolist()), nil, strict=True):
-        best = [each for each in ranked[start : min(end, start + KEPT_CANDIDATES)] if each[1] > -np.inf]
+        best = [each for each in ranked[start : min(end, start + kept)] if each[1] > -np.inf]
         if best and best_chances[start] > of_nil:
             yield best[0][0], best_chances[start], Sort(best[0][0].sort or query.sort), best
         else:

@@ -11,6 +11,8 @@ from models.linking.passages import Passage, Span
 from models.linking.ranked import Linker, shipped
 from models.linking.spotting import known_spans, spot
 
+KEPT_CANDIDATES = 4
+
 
 def link(
     texts: Sequence[str], given: Sequence[Sequence[Span] | None], base: KnowledgeBase, method: Linker | Expansion
@@ -33,11 +35,15 @@ def link(
 
 
 def link_spans(
-    passages: Sequence[Passage], mentions: Sequence[Collection[Span]], base: KnowledgeBase, method: Linker | Expansion
+    passages: Sequence[Passage],
+    mentions: Sequence[Collection[Span]],
+    base: KnowledgeBase,
+    method: Linker | Expansion,
+    kept: int = KEPT_CANDIDATES,
 ) -> list[list[Link]]:
     candidates = candidates_for(passages, mentions, base, method)
     links: list[list[Link]] = [[] for _ in passages]
-    for query, decided in zip(candidates.queries, decide(candidates, passages, base, method), strict=True):
+    for query, decided in zip(candidates.queries, decide(candidates, passages, base, method, kept), strict=True):
         links[query.document] += [Link(span, *decided) for span in query.spans]
     return links
 

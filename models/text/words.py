@@ -51,6 +51,11 @@ def words(text: str) -> list[str]:
     return pattern_for(folded).findall(folded)
 
 
+def search_words(name: str) -> str:
+    """The form in which names are searched: short enough for any index."""
+    return " ".join(words(name[:200]))[:200]
+
+
 def content_words(text: str) -> list[str]:
     """Without stop words and numbers. In a script without spaces, pairs of characters stand for words."""
     found = words(text)

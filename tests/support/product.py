@@ -1,11 +1,14 @@
 """The product as users meet it: the command, and SQL."""
 
 import os
+import re
 import signal
 import subprocess
+import tempfile
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
-from tests.support.servers import program
+from tests.support.servers import program, wait_until
 from workers.errors import StoreError
 from workers.store.database import Database
 
@@ -56,3 +59,19 @@ def labels(db):
         return dict(sql(db, "SELECT uri, label FROM report_entities"))
     except StoreError:
         return {}
+
+
+@contextmanager
+def service(*arguments, env=None):
+    """`kgbrief serve` on a free port. Yields its URL, and fails if it logged a traceback."""
+    with tempfile.NamedTemporaryFile("a") as log:
+        with started("serve", "--port", 0, "--concurrency", 1, *arguments, env=env, stderr=log) as process:
+
+            def port():
+                printed = Path(log.name).read_text()
+                assert process.poll() is None, printed
+                return re.search(r"serving .*:(\d+)\n", printed)
+
+            yield f"http://127.0.0.1:{wait_until(port, 300)[1]}"
+        printed = Path(log.name).read_text()
+        assert "Traceback" not in printed, printed

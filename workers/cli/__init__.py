@@ -17,6 +17,7 @@ for _name in (
     "matching",
     "exploring",
     "teaching",
+    "serving",
     "operating",
 ):
     import_module(f"{__name__}.{_name}")

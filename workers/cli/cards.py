@@ -12,7 +12,7 @@ from workers.cli.options import Format
 from workers.cli.output import print_object, print_table
 from workers.context import Context
 from workers.operations.waiting import Tally
-from workers.store import leases, reports
+from workers.store import entities, leases, reports
 from workers.store.reports import Record
 
 CARDS_AFTER_A_RUN = 3
@@ -94,9 +94,10 @@ def report(call: Call, context: Context, tally: Tally, form: Format, with_cards:
         ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in counts.items() if count or state == "done")
     )
     if with_cards and counts["done"]:
-        for uri in database.read(reports.richest, tally.keys[:2000], CARDS_AFTER_A_RUN):
+        richest = database.read(entities.richest, tally.keys[:2000], CARDS_AFTER_A_RUN)
+        for card in database.read(entities.cards, richest):
             print()
-            print_card(database.read(reports.card, uri))
+            print_card(card)
         print_sample_query(context)
 
 

@@ -36,16 +36,16 @@ def link(
     kgbrief link "Curie left Warsaw for Paris." --db kgbrief-demo.db
     kgbrief link -i articles.jsonl --reference places.nt.gz
     """
-    from models.graph.terms import key_of
     from workers.cli import cards, output
     from workers.inputs.documents import read_documents, to_document
     from workers.operations import linking
+    from workers.store.documents import name_for
 
     if not (texts or files):
         raise UsageError("give a text, or -i FILE (- is standard input)")
-    how = linking.to_expansion(expansion or ()) if expansion or call.settings.linker == "query-expansion" else None
+    how = linking.to_expansion(expansion or ()) if expansion else None
     try:
-        typed = [to_document({"text": text}, f"text-{key_of(text) % 16**8:08x}") for text in texts or ()]
+        typed = [to_document({"text": text}, name_for(text)) for text in texts or ()]
     except ValueError as error:
         raise InputError(str(error)) from error
     context = call.open_pipeline(create=bool(call.settings.source or call.settings.reference))
@@ -58,6 +58,8 @@ def link(
         return
     cards.settle(call, context, linking.finish(context, submitted, concurrency))
     records = linking.links_of(context, submitted, explain)
+    if not explain:
+        records = ({name: each[name] for name in linking.COLUMNS} for each in records)
     if form is not Format.TABLE:
         output.print_records(records, linking.COLUMNS, form)
     elif explain:

@@ -62,5 +62,10 @@ FETCHING: Group = {
     "refresh_after": _text("SECONDS", "Fetch entities again once they are this old."),
 }
 LINKING: Group = {"linker": _text("M", "ranked (default) or query-expansion.")}
+SERVING: Group = {
+    "allow_origin": _text(
+        "URL", "A site whose pages may call the service, or its own public URL. Repeatable.", repeats=True
+    )
+}
 WAITING: Group = {"max_wait": _text("SECONDS", "Give up once nothing has moved for this long. Default: 60.")}
 PIPELINE: Group = SOURCES | RECIPE | FETCHING

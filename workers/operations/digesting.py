@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from models.graph.wording import printable
 from workers.context import Context
+from workers.errors import Unknown
 from workers.inputs.documents import read_documents, to_document
 from workers.inputs.records import read_records
 from workers.inputs.text import name_of, refuse
 from workers.inputs.uris import named
-from workers.store import reports, tasks
+from workers.store import entities, jobs, tasks
 from workers.store.jobs import job_key
 from workers.store.reports import Record
 from workers.store.transaction import in_batches
@@ -33,7 +34,7 @@ def of_files(context: Context, paths: Sequence[Path]) -> Subject:
 
 
 def of_entity(context: Context, typed: str) -> Subject:
-    uri = context.database.read(reports.resolve, typed) or named(typed).uri
+    uri = context.database.read(entities.resolve, typed) or named(typed).uri
     return Subject(uri, entity=uri)
 
 
@@ -86,3 +87,14 @@ def digests_of(context: Context, names: Mapping[int, str]) -> Iterator[Record]:
         if not rows:
             context.listener.note(f"{name}: there is no text, or no sentence within the budget")
         yield from ({"digest": name} | row for row in rows)
+
+
+def read(context: Context, name: str) -> list[Record]:
+    database = context.database
+    job = database.read(jobs.outcome, "digest", name)
+    if job and job.state != "done":
+        raise Unknown(f"the digest {name!r} is not ready: its job is {job.state}")
+    rows = database.read(tasks.digest, name)
+    if not (job or rows):
+        raise Unknown(f"there is no digest {name!r}")
+    return rows

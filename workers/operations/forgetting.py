@@ -6,7 +6,7 @@ from models.graph.terms import key_of
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.sources.edits import linked_iris
-from workers.store import jobs, reports, results, state, tasks, tombstones, triples, versions
+from workers.store import entities, jobs, results, state, tasks, tombstones, triples, versions
 from workers.store.jobs import Lane
 from workers.store.packing import unpack
 from workers.store.tombstones import Tombstone
@@ -17,7 +17,7 @@ def forget(context: Context, uris: Collection[str]) -> list[int]:
     """Remove entities until they are submitted by name. Returns the jobs that renew others' summaries."""
 
     def work(transaction: Transaction) -> list[int]:
-        resolved = [reports.resolve(transaction, uri) or named(uri).uri for uri in uris]
+        resolved = [entities.resolve(transaction, uri) or named(uri).uri for uri in uris]
         return bury(transaction, dict.fromkeys(resolved, Tombstone(True, None)))
 
     return context.database.write(work)

@@ -1,8 +1,12 @@
 """How the queue stands, and what is known of one entity."""
 
+from contextlib import suppress
+
+from models.text.words import search_words
 from workers.context import Context
+from workers.errors import InputError, Unknown
 from workers.recipe import Recipe
-from workers.store import feeds, hosts, leases, reports, sources, state, versions
+from workers.store import entities, feeds, hosts, leases, reports, sources, state, throughput, versions
 from workers.store.reports import Record
 from workers.store.transaction import Transaction
 
@@ -17,6 +21,7 @@ def _status(transaction: Transaction) -> Record:
     return {
         "jobs": reports.job_counts(transaction),
         "lag_seconds": reports.lag_seconds(transaction),
+        "last_minute": throughput.by_minute(transaction, 1)[0],
         "entities": reports.count_entities(transaction),
         "workers": len(leases.live(transaction, leases.WORKER)),
         "model": {
@@ -47,4 +52,22 @@ def _status(transaction: Transaction) -> Record:
 
 def entity(context: Context, uri: str) -> Record:
     """Its row of `report_entities`, with its `types` and its `summary`."""
-    return context.database.read(lambda transaction: reports.card(transaction, reports.find_entity(transaction, uri)))
+
+    def read(transaction: Transaction) -> Record:
+        for card in entities.cards(transaction, [entities.find(transaction, uri)]):
+            return card
+        raise Unknown(f"{uri} has just been removed")
+
+    return context.database.read(read)
+
+
+def search(context: Context, query: str, skip: int, limit: int) -> list[Record]:
+    """The cards of the entities that `query` names, by words of their label or as a URI."""
+
+    def read(transaction: Transaction) -> list[Record]:
+        with suppress(InputError):
+            if uri := entities.resolve(transaction, query):
+                return entities.cards(transaction, [uri][skip:])
+        return entities.cards(transaction, entities.search(transaction, search_words(query), skip, limit))
+
+    return context.database.read(read)

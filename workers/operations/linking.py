@@ -13,6 +13,7 @@ import orjson
 
 from models.graph.terms import key_of
 from models.linking import ranked
+from models.linking.decisions import Link
 from models.linking.entries import Match, name_key
 from models.linking.expansion import Expansion, expanded_queries
 from models.linking.linking import candidates_for, link
@@ -28,13 +29,14 @@ from workers.operations.reshaping import Trial, set_trained
 from workers.operations.waiting import Tally
 from workers.pipeline.desk import Desk
 from workers.pipeline.indexing import NameIndex
-from workers.pipeline.link_batch import method_of
+from workers.pipeline.link_batch import method_of, to_rows
 from workers.store import documents, jobs, name_index, sources
 from workers.store.documents import Correction, Document
 from workers.store.reports import Record
-from workers.store.transaction import Transaction, in_batches
+from workers.store.transaction import Row, Transaction, in_batches
 
 FOLDS = 4
+AROUND = 90
 COLUMNS = ("document", "start_offset", "end_offset", "mention", "uri", "label", "confidence", "type")
 
 
@@ -100,6 +102,8 @@ def submit(context: Context, texts: Iterable[Document], expansion: Expansion | N
                 yield each._replace(options=options)
 
     submitted: dict[int, str] = {}
+    if context.settings.linker == "query-expansion":
+        expansion = expansion or Expansion()
     options = orjson.dumps(expansion).decode()
     for batch in in_batches(distinct(), 500):
         context.database.write(queue, batch)
@@ -107,19 +111,42 @@ def submit(context: Context, texts: Iterable[Document], expansion: Expansion | N
 
 
 def links_of(context: Context, names: Mapping[int, str], explain: bool = False) -> Iterator[Record]:
-    """Rows as in `report_links`; with `explain`, also `candidates` and the expanded `query`."""
+    """Rows as in `report_links` with their `candidates`; with `explain`, also the expanded `query`."""
     for keys in in_batches(names, 500):
         places = {key: place for place, key in enumerate(keys)}
         rows = sorted(context.database.read(documents.links, keys), key=lambda row: places[row[0]])
         queries = _expanded(context, rows) if explain else {}
-        for key, *fields, _, candidates in rows:
-            record = dict(zip(COLUMNS, (names[key], *fields), strict=True))
-            if explain:
-                record["candidates"] = [
-                    dict(zip(("uri", "label", "score"), each, strict=True)) for each in orjson.loads(candidates)
-                ]
-                record |= queries[key, (fields[0], fields[1])]
-            yield record
+        for row in rows:
+            yield _record(names[row[0]], row) | queries.get((row[0], row[1:3]), {})
+
+
+def _record(name: str, row: Row) -> Record:
+    _, *fields, method, candidates = row
+    listed = [{"uri": uri, "label": label, "score": score} for uri, label, score in orjson.loads(candidates)]
+    return dict(zip(COLUMNS, (name, *fields), strict=True)) | {"method": method, "candidates": listed}
+
+
+def to_records(text: str, links: Sequence[Link]) -> list[Record]:
+    """As `links_of`, for links that were not stored."""
+    return [_record("", row) for row in to_rows(0, text, links, "")]
+
+
+def mentions_in_context(context: Context, uri: str, limit: int) -> list[Record]:
+    """Documents that mention an entity, each with the words around its first mention."""
+    mentions = []
+    for key, start, end in context.database.read(documents.first_mentions, uri, limit):
+        for name, text, *_ in context.database.read(documents.read, [key]):
+            before, after = text[max(start - AROUND, 0) : start], text[end : end + AROUND]
+            mentions.append(
+                {
+                    "document": name,
+                    "start": start,
+                    "before": "… " + before.split(" ", 1)[-1] if start > AROUND else before,
+                    "mention": text[start:end],
+                    "after": after.rsplit(" ", 1)[0] + " …" if end + AROUND < len(text) else after,
+                }
+            )
+    return sorted(mentions, key=lambda each: each["document"])
 
 
 def _expanded(context: Context, rows: Sequence[Any]) -> dict[tuple[int, Span], Record]:
@@ -143,15 +170,13 @@ def correct(context: Context, name: str, span: Span, uri: str | None) -> list[in
     """Fix what a span of a stored document links to, for good. Returns the job that applies it."""
 
     def work(transaction: Transaction) -> list[int]:
-        found = documents.read(transaction, [jobs.job_key(name, "link")])
-        if not found:
-            raise InputError(f"there is no document {name!r}; `kgbrief export links` lists them")
-        text = found[0].text.replace("\0", "\ufffd")
+        found = documents.find(transaction, name)
+        text = found.text.replace("\0", "\ufffd")
         if not 0 <= span[0] < span[1] <= len(text):
             raise InputError(f"{span[0]}-{span[1]} is not within the {len(text)} characters of {name!r}")
         mention = text[slice(*span)]
         earlier = len(re.findall(re.escape(mention), text[: span[0]]))
-        documents.correct(transaction, found[0].key, Correction(*span, mention, earlier, uri and named(uri).uri))
+        documents.correct(transaction, found.key, Correction(*span, mention, earlier, uri and named(uri).uri))
         return jobs.submit_named(transaction, "link", [name])
 
     return context.database.write(work)

@@ -8,7 +8,7 @@ from models.text.wordnet import open_wordnet
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.recipe import Preference, StoredRecipe
-from workers.store import documents, jobs, reports, results, state, trained, triples
+from workers.store import documents, entities, jobs, results, state, trained, triples
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction
 
@@ -53,7 +53,7 @@ def recompute(context: Context, uris: Collection[str] = (), refit: bool = False)
         if refit or not uris:
             change_recipe(transaction, {"recomputes": recipe.recomputes + 1, "refits": recipe.refits + refit})
         else:
-            resolved = [reports.find_entity(transaction, uri) for uri in uris]
+            resolved = [entities.find(transaction, uri) for uri in uris]
             results.outdate(transaction, resolved)
             jobs.requeue(transaction, resolved, Lane.NORMAL)
 

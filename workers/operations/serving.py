@@ -7,10 +7,11 @@ from contextlib import closing, contextmanager
 from workers.context import Context
 from workers.operations.waiting import cores
 from workers.queue.embedded import Crew
+from workers.queue.holding import holding
 from workers.queue.roles import POLL_SECONDS
 from workers.queue.upkeep import Upkeep
 from workers.queue.worker import run_worker
-from workers.store import claims, state
+from workers.store import claims, leases, state
 
 
 def serve_queue(context: Context, concurrency: int | None = None) -> int:
@@ -31,7 +32,8 @@ def serve_queue(context: Context, concurrency: int | None = None) -> int:
 def working_alongside(context: Context, concurrency: int) -> Iterator[Callable[[], claims.Outlook]]:
     """Have helper processes work and learn. The caller must call what is yielded every so often."""
     upkeep = Upkeep(context, refreshes=True)
-    with closing(Crew(context, concurrency, learner=True)) as crew:
+    with holding(context) as holder, closing(Crew(context, concurrency, learner=True)) as crew:
+        context.database.write(leases.acquire, leases.WORKER + holder, holder, context.settings.lease_seconds)
 
         def tend() -> claims.Outlook:
             crew.watch()

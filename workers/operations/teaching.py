@@ -23,7 +23,7 @@ from workers.operations.reshaping import Trial, set_trained
 from workers.operations.running import run
 from workers.pipeline.desk import Desk
 from workers.pipeline.inference import SUMMARIZERS
-from workers.store import reports
+from workers.store import entities
 from workers.store.jobs import Submission
 
 
@@ -44,7 +44,7 @@ def train_summarizer(context: Context, path: Path) -> Trial:
     run(context, [submission for submission, _ in examples])
     gold: dict[str, list[set[str]]] = {}
     for submission, summaries in examples:
-        if uri := context.database.read(reports.resolve, submission.submitted):
+        if uri := context.database.read(entities.resolve, submission.submitted):
             gold.setdefault(uri, []).extend(summaries)
         else:
             context.listener.refuse(f"{path}: {submission.submitted} is not in the source")

@@ -10,7 +10,7 @@ import zstandard
 from models.arrays import Floats, Ints
 from models.graph.reading import ancestors
 from models.linking.entries import LARGE_BASE, Entry, Name, names_of, to_entry
-from models.text.words import BUCKETS
+from models.text.words import BUCKETS, search_words
 from workers.context import Context
 from workers.queue.holding import holding
 from workers.sources.graph import Graph
@@ -25,7 +25,7 @@ _decode = msgspec.msgpack.Decoder(Entry).decode
 
 def _wanted_stamp(transaction: Transaction) -> tuple[str, str]:
     """The graph that text is linked to, and all that its index depends on."""
-    graph = sources.REFERENCE_GRAPH if sources.of_graph(transaction, sources.REFERENCE_GRAPH) else sources.SOURCE_GRAPH
+    graph = sources.linked_graph(transaction)
     return graph, graph + state.read(transaction).recipe().model_dump_json(include={"vocabulary", "language"})
 
 
@@ -115,7 +115,7 @@ class NameIndex:
             names += [(*name, 0.0, each.key) for name in names_of(iri, outgoing, entries.get(each.key), reading)]
         replaced = [_decode(data) for _, data in self._database.read(name_index.entries, keys)]
         counts = self._word_counts() + _count_words(entries.values()) - _count_words(replaced)
-        rows = [(key, msgspec.msgpack.encode(entry)) for key, entry in entries.items()]
+        rows = [(key, search_words(entry.title), msgspec.msgpack.encode(entry)) for key, entry in entries.items()]
         self._database.write(
             name_index.replace, changed, rows, sorted(names), zstandard.compress(counts.astype("<i8").tobytes())
         )

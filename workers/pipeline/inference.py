@@ -12,6 +12,7 @@ from models.graph.facts import Facts, tabulate
 from models.summaries import es_lda, ranked
 from models.summaries.selection import Evidence, Line, Ranking, Wishes, choose, to_lines
 from models.summaries.values import describe_values
+from models.text.words import search_words
 from models.topics.bags import Bagger
 from workers.pipeline.learned import Learned
 from workers.pipeline.type_rows import type_rows
@@ -59,10 +60,12 @@ class Enricher:
         results: list[Result] = []
         for each, node, summary, its_types in zip(changed, nodes, self._summaries(facts), types, strict=True):
             description = each.description
+            label = reading.value_label(description.iri, node)
             row = EntityRow(
                 each.key,
                 description.iri,
-                reading.value_label(description.iri, node),
+                label,
+                search_words(label),
                 each.source,
                 each.fetched_at,
                 description.size,

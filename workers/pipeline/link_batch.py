@@ -53,19 +53,26 @@ def _store(transaction: Transaction, holder: str, keys: dict[int, int], rows: di
     claims.finish(transaction, held)
 
 
-def _rows(desk: Desk, document: Document, links: list[Link], method: str, corrections: list[Correction]) -> list[Row]:
-    key, text = document.key, document.text.replace("\0", "\ufffd")
+def to_rows(key: int, text: str, links: Sequence[Link], method: str) -> list[Row]:
     rows = []
     for (start, end), entry, confidence, sort, candidates in links:
         listed = orjson.dumps([(each.iri, each.title, round(score, 4)) for each, score in candidates]).decode()
         iri, label = (entry.iri, entry.title) if entry else (None, None)
         rows.append((key, start, end, text[start:end], iri, label, confidence, _SORTS[sort], method, listed))
+    return rows
+
+
+def _rows(desk: Desk, document: Document, links: list[Link], method: str, corrections: list[Correction]) -> list[Row]:
+    key, text = document.key, document.text.replace("\0", "\ufffd")
+    rows = to_rows(key, text, links, method)
     for start, end, uri in _placed(text, corrections):
+        # Kept, so that a correction can be taken back.
+        listed = next((row[-1] for row in rows if row[1:3] == (start, end)), "[]")
         rows = [row for row in rows if row[2] <= start or row[1] >= end]
         entry = desk.index.entries([key_of(uri)]).get(key_of(uri)) if uri else None
         label = entry.title if entry else uri and name_from_iri(uri)
         rows.append(
-            (key, start, end, text[start:end], uri, label, 1.0, _SORTS[entry.sort if entry else 0], "corrected", "[]")
+            (key, start, end, text[start:end], uri, label, 1.0, _SORTS[entry.sort if entry else 0], "corrected", listed)
         )
     return rows
 

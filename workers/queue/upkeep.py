@@ -3,7 +3,7 @@
 import time
 
 from workers.context import Context
-from workers.store import claims, jobs, leases, results, versions
+from workers.store import claims, jobs, leases, results, throughput, versions
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction
 
@@ -38,6 +38,7 @@ class Upkeep:
         settings = self._context.settings
         self._pruned_up_to = jobs.prune(transaction, settings.keep_seconds, self._pruned_up_to, ROWS_AT_A_TIME)
         leases.prune(transaction)
+        throughput.prune(transaction)
         if self._refresh_after and not claims.outlook(transaction).claimable:
             refresh_stale(transaction, self._refresh_after)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from workers.store import throughput
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction
 
@@ -85,6 +86,7 @@ def finish(transaction: Transaction, ids: Collection[int]) -> None:
         ids=ids,
         now=transaction.now,
     )
+    throughput.note(transaction, "done", len(renewed))
     _end(transaction, set(ids).difference(renewed), "done", None, None, None, 0.0, True)
 
 
@@ -123,6 +125,7 @@ def _end(
         **outcome,
     )
     if counts:
+        throughput.note(transaction, state, len(ids))
         transaction.execute(
             """INSERT INTO attempts (job_id, ended_at, outcome, cause, host, error)
             SELECT id, :now, :state, :cause, :host, :error FROM jobs WHERE id IN :ids""",

@@ -48,6 +48,7 @@ class Database:
         self.is_sqlite = self.url.drivername == "sqlite"
         shown = self.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
         self.name = location if "://" not in location else self.url.database if self.is_sqlite else shown
+        self.patience_seconds = PATIENCE_SECONDS
         self._has_connected = False
         # Statements are not prepared: the best plan for a queue changes as it fills and drains.
         options = {"prepare_threshold": None, "connect_timeout": 10, "options": "-c timezone=UTC -c jit=off"}
@@ -72,7 +73,7 @@ class Database:
         return self._patiently(True, lambda transaction: work(transaction, *args, **kwargs))
 
     def _patiently(self, writes: bool, work: Callable[[Transaction], T]) -> T:
-        gives_up = time.monotonic() + PATIENCE_SECONDS
+        gives_up = time.monotonic() + self.patience_seconds
         pause = 0.005
         while True:
             try:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import orjson
 
+from models.graph.terms import key_of
+from workers.errors import Unknown
 from workers.store.jobs import job_key
 from workers.store.transaction import Row, Transaction
 
@@ -55,6 +57,12 @@ def read(transaction: Transaction, keys: Collection[int]) -> list[Document]:
     ]
 
 
+def find(transaction: Transaction, name: str) -> Document:
+    for found in read(transaction, [job_key(name, "link")]):
+        return found
+    raise Unknown(f"there is no document {name!r}; `kgbrief export links` lists them")
+
+
 def names(transaction: Transaction) -> list[str]:
     return transaction.column("SELECT name FROM documents")
 
@@ -67,10 +75,11 @@ def replace_links(transaction: Transaction, keys: Collection[int], rows: Sequenc
 
 
 def links(transaction: Transaction, keys: Collection[int]) -> list[Row]:
-    """Of the documents whose job is done."""
+    """Of the documents whose job is done, or was pruned since."""
     return transaction.rows(
         f"""SELECT {LINK_COLUMNS} FROM links
-        WHERE document_key IN (SELECT key FROM jobs WHERE key IN :keys AND state = 'done') ORDER BY 1, 2, 3""",
+        WHERE document_key IN :keys
+            AND document_key NOT IN (SELECT key FROM jobs WHERE key IN :keys AND state <> 'done') ORDER BY 1, 2, 3""",
         keys=keys,
     )
 
@@ -100,3 +109,23 @@ def mentions_of(transaction: Transaction, uri: str) -> dict[int, list[int]]:
     for key, start in transaction.rows(query, uri=uri):
         found.setdefault(key, []).append(start)
     return found
+
+
+def name_for(text: str) -> str:
+    """For a document that came without one. The same text again replaces it."""
+    return f"text-{key_of(text) % 16**12:012x}"
+
+
+def page(transaction: Transaction, after: int, limit: int) -> list[Row]:
+    query = "SELECT key, name FROM documents WHERE key > :after ORDER BY key LIMIT :limit"
+    return transaction.rows(query, after=after, limit=limit)
+
+
+def first_mentions(transaction: Transaction, uri: str, limit: int) -> list[Row]:
+    """For some documents that link to `uri`: their key, and the span of their first mention of it."""
+    return transaction.rows(
+        """SELECT document_key, min(start_offset), min(end_offset) FROM links WHERE uri = :uri
+        GROUP BY document_key ORDER BY document_key LIMIT :limit""",
+        uri=uri,
+        limit=limit,
+    )

@@ -31,6 +31,11 @@ class Submission(NamedTuple):
     """Set for news from a feed, which the source may be slow to reflect."""
 
 
+class Outcome(NamedTuple):
+    state: str
+    error: str | None
+
+
 _FINISHED = "jobs.finished_at IS NOT NULL"
 # A finished job starts afresh; a running one will run again, since it may have read the old state.
 _REOPEN = f"""
@@ -242,3 +247,19 @@ def open_of_kind(transaction: Transaction, kind: str) -> list[int]:
     """Among the fresh jobs, where all but entity jobs are."""
     query = f"SELECT key FROM jobs WHERE state = 'queued' AND lane = {Lane.FRESH} AND kind = :kind"
     return transaction.column(query, kind=kind)
+
+
+def ids_of(transaction: Transaction, keys: Collection[int]) -> dict[int, int]:
+    return dict(transaction.rows("SELECT key, id FROM jobs WHERE key IN :keys", keys=keys))
+
+
+def outcome(transaction: Transaction, kind: str, name: str) -> Outcome | None:
+    """How the job of this name stands. An entity's may have been submitted under another."""
+    rows = transaction.rows(
+        """SELECT state, error FROM jobs WHERE key = :key
+        UNION ALL SELECT state, error FROM jobs WHERE uri = :name AND kind = :kind""",
+        key=job_key(name, kind),
+        name=name,
+        kind=kind,
+    )
+    return Outcome(*rows[0]) if rows else None

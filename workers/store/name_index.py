@@ -43,14 +43,14 @@ def word_counts(transaction: Transaction) -> bytes | None:
 def replace(
     transaction: Transaction,
     changed: dict[int, int],
-    entries: Sequence[tuple[int, bytes]],
+    entries: Sequence[tuple[int, str, bytes]],
     names: Sequence[NameRow],
     counts: bytes,
 ) -> None:
     transaction.execute("UPDATE state SET index_version = index_version + 1, word_counts = :counts", counts=counts)
     transaction.execute("DELETE FROM entries WHERE key IN :keys", keys=changed.values())
     transaction.execute("DELETE FROM names WHERE origin IN :keys", keys=changed.values())
-    transaction.insert("entries", "key, data", entries)
+    transaction.insert("entries", "key, search_words, data", entries)
     transaction.insert("names", "key, entity, kind, weight, origin", names)
     transaction.execute("DELETE FROM index_changes WHERE id IN :ids", ids=changed)
 
@@ -67,3 +67,15 @@ def names(transaction: Transaction, keys: Collection[int]) -> list[Row]:
 
 def entries(transaction: Transaction, keys: Collection[int]) -> list[Row]:
     return transaction.rows("SELECT key, data FROM entries WHERE key IN :keys", keys=keys)
+
+
+def titles_from(transaction: Transaction, start: str, limit: int, backwards: bool = False) -> dict[int, str]:
+    """The entries whose titles come next to `start` in the alphabet."""
+    side = "< :start ORDER BY search_words DESC" if backwards else ">= :start ORDER BY search_words"
+    query = f"SELECT key, search_words FROM entries WHERE search_words {side} LIMIT :limit"
+    return dict(transaction.rows(query, start=start, limit=limit))
+
+
+def sample(transaction: Transaction, size: int) -> list[int]:
+    """Keys are hashes, so the first are as good as any."""
+    return transaction.column("SELECT key FROM entries ORDER BY key LIMIT :size", size=size)

@@ -1,15 +1,13 @@
-"""Questions that people ask of the database."""
+"""Reading the views, and how the queue stands."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import sqlalchemy
 
-from api_client.iris import other_spellings
-from workers.errors import InputError, UsageError
-from workers.inputs.uris import named
-from workers.store.jobs import Lane, job_key
-from workers.store.transaction import Transaction
+from workers.errors import UsageError
+from workers.store.jobs import Lane
+from workers.store.transaction import Row, Transaction
 
 Record = dict[str, Any]
 STATES = ("queued", "running", "waiting", "done", "not_found", "failed")
@@ -30,13 +28,19 @@ VIEW_ORDER = {
 _FLAGS = ("truncated", "incoming")
 
 
-def _records(transaction: Transaction, sql: str, **parameters: Any) -> list[Record]:
-    return [_record(row) for row in transaction.execute(sql, **parameters).mappings()]
+def records(transaction: Transaction, sql: str, **parameters: Any) -> list[Record]:
+    with transaction.execute(sql, **parameters) as result:
+        return list(_as_records(list(result.keys()), result.cursor.fetchall()))
 
 
-def _record(row: sqlalchemy.RowMapping) -> Record:
+def _as_records(columns: list[str], rows: Iterable[Row]) -> Iterator[Record]:
     """SQLite has no booleans."""
-    return {name: bool(value) if name in _FLAGS else value for name, value in row.items()}
+    flags = [name for name in _FLAGS if name in columns]
+    for row in rows:
+        record = dict(zip(columns, row, strict=True))
+        for name in flags:
+            record[name] = bool(record[name])
+        yield record
 
 
 def view_named(name: str) -> str:
@@ -50,55 +54,13 @@ def stream_view(transaction: Transaction, view: str) -> tuple[list[str], Iterato
     """A view's columns, and its rows without holding them all."""
     streaming = transaction.connection.execution_options(yield_per=5000)
     result = streaming.execute(sqlalchemy.text(f"SELECT * FROM {view} ORDER BY {VIEW_ORDER[view]}"))
-    return list(result.keys()), map(_record, result.mappings())
-
-
-def resolve(transaction: Transaction, typed: str) -> str | None:
-    """The IRI under which results are kept for what somebody typed or once submitted."""
-    submitted, iri, *_ = named(typed)
-    spellings = [iri, *other_spellings(iri)]
-    resolved = transaction.column("SELECT uri FROM jobs WHERE key IN :keys", keys=map(job_key, (submitted, iri)))
-    stored = transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=[*resolved, *spellings])
-    return next((uri for uri in (*resolved, *spellings) if uri in stored), None)
-
-
-def find_entity(transaction: Transaction, typed: str) -> str:
-    """As `resolve`, but says why there is no result."""
-    if uri := resolve(transaction, typed):
-        return uri
-    submitted, iri, *_ = named(typed)
-    for state, error in transaction.rows("SELECT state, error FROM jobs WHERE uri = :uri", uri=iri):
-        raise InputError(f"{submitted} has no results: its job is {state}" + (f" ({error})" if error else ""))
-    raise InputError(f"{submitted} is not in the database; add it with `kgbrief run`")
-
-
-def card(transaction: Transaction, uri: str) -> Record:
-    """An entity with its types, summary, matches and digest."""
-    entity = _records(transaction, "SELECT * FROM report_entities WHERE uri = :uri", uri=uri)[0]
-    for part, view in (("types", "report_types"), ("summary", "report_summaries")):
-        entity[part] = _records(transaction, f"SELECT * FROM {view} WHERE uri = :uri ORDER BY rank", uri=uri)
-    entity["matches"] = _records(
-        transaction, "SELECT match, confidence FROM report_matches WHERE uri = :uri ORDER BY job", uri=uri
-    )
-    entity["digest"] = _records(
-        transaction, "SELECT sentence, document FROM report_digests WHERE digest = :uri ORDER BY position", uri=uri
-    )
-    return entity
-
-
-def richest(transaction: Transaction, keys: Collection[int], limit: int) -> list[str]:
-    """Of these jobs' entities, a few that have much to show."""
-    return transaction.column(
-        """SELECT uri FROM entities WHERE uri IN (SELECT uri FROM jobs WHERE key IN :keys AND state = 'done')
-        ORDER BY truncated, triples DESC, uri LIMIT :limit""",
-        keys=keys,
-        limit=limit,
-    )
+    columns = list(result.keys())
+    return columns, _as_records(columns, result)
 
 
 def failures(transaction: Transaction, keys: Collection[int] | None = None) -> list[Record]:
     """Failed and waiting jobs, among all or these, grouped by cause and host."""
-    return _records(
+    return records(
         transaction,
         f"""SELECT state, cause, host, count(*) AS jobs, min(error) AS example FROM jobs
         WHERE state IN ('failed', 'waiting') {"" if keys is None else "AND key IN :keys"}
@@ -122,3 +84,11 @@ def lag_seconds(transaction: Transaction) -> float:
 
 def count_entities(transaction: Transaction) -> int:
     return int(transaction.value("SELECT count(*) FROM entities"))
+
+
+def list_jobs(transaction: Transaction, after: int, limit: int, /, **wanted: object) -> list[Record]:
+    """Rows of `report_jobs` that have the `wanted` values, or one of them where a list is given."""
+    given = {name: value for name, value in wanted.items() if value is not None}
+    conditions = "".join(f" AND {name} {'IN' if isinstance(given[name], list) else '='} :{name}" for name in given)
+    query = f"SELECT * FROM report_jobs WHERE id > :after{conditions} ORDER BY id LIMIT :limit"
+    return records(transaction, query, after=after, limit=limit, **given)

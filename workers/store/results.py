@@ -11,6 +11,7 @@ class EntityRow(NamedTuple):
     key: int
     uri: str
     label: str
+    search_words: str
     source: str
     fetched_at: float
     triples: int

@@ -95,3 +95,8 @@ def sweep(transaction: Transaction) -> bool:
     if not deleted.rowcount:
         transaction.execute("DELETE FROM sources WHERE id = :id", id=source_id)
     return True
+
+
+def linked_graph(transaction: Transaction) -> str:
+    """The knowledge base that text is linked to."""
+    return REFERENCE_GRAPH if of_graph(transaction, REFERENCE_GRAPH) else SOURCE_GRAPH

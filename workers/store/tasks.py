@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from workers.store import jobs
+from workers.store.reports import Record, records
 from workers.store.transaction import Row, Transaction
 
 RESULT_COLUMNS = {
@@ -61,3 +62,7 @@ def renew_digests(transaction: Transaction, uris: Collection[str]) -> list[int]:
     return jobs.submit_named(
         transaction, "digest", transaction.column("SELECT name FROM tasks WHERE key IN :keys", keys=keys)
     )
+
+
+def digest(transaction: Transaction, name: str) -> list[Record]:
+    return records(transaction, "SELECT * FROM report_digests WHERE digest = :name ORDER BY position", name=name)

@@ -1,0 +1,30 @@
+"""The service's results as an rdflib graph."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pyoxigraph
+from rdflib import OWL, RDF, Graph, Literal, URIRef
+
+from api_client.records import Entity
+
+
+def to_graph(entities: Iterable[Entity]) -> Graph:
+    graph = Graph()
+    for entity in entities:
+        lines = "\n".join(fact.triple for fact in entity.summary)
+        for each in pyoxigraph.parse(lines, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True):
+            graph.add((_node(each.subject), _node(each.predicate), _node(each.object)))
+        for of_class in entity.types:
+            graph.add((URIRef(entity.uri), RDF.type, URIRef(of_class.type)))
+        for same in entity.matches:
+            graph.add((URIRef(entity.uri), OWL.sameAs, URIRef(same.match)))
+    return graph
+
+
+def _node(term: Any) -> URIRef | Literal:
+    """rdflib's own parser would rewrite literals such as "01"^^xsd:integer."""
+    if isinstance(term, pyoxigraph.NamedNode):
+        return URIRef(term.value)
+    is_typed = not term.language and term.datatype.value != "http://www.w3.org/2001/XMLSchema#string"
+    return Literal(term.value, term.language, term.datatype.value if is_typed else None, normalize=False)

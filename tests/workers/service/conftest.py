@@ -1,0 +1,31 @@
+import os
+import subprocess
+
+import httpx
+import pytest
+
+from api_client import Client
+from tests.conftest import OFFLINE
+from tests.support.product import service
+from tests.support.servers import program
+
+
+@pytest.fixture(scope="session")
+def demo_url(tmp_path_factory):
+    """The service on the demo's database. Tests share it, and so only add to it."""
+    db, env = tmp_path_factory.mktemp("demo") / "demo.db", {"PYTHONPATH": str(OFFLINE)}
+    subprocess.run([program("kgbrief"), "demo", "--db", db], env=os.environ | env, check=True, capture_output=True)
+    with service("--db", db, "--allow-origin", "https://App.example:443/", env=env) as url:
+        yield url
+
+
+@pytest.fixture
+def http(demo_url):
+    with httpx.Client(base_url=demo_url, timeout=60) as client:
+        yield client
+
+
+@pytest.fixture
+def client(demo_url):
+    with Client(demo_url) as opened:
+        yield opened

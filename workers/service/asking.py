@@ -1,0 +1,67 @@
+"""What routes take from a request: the database, the catalogue, form fields and checked values."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from fastapi import APIRouter, Depends, Request
+from pydantic import AfterValidator, BaseModel, Field
+
+from models.graph.wording import printable
+from workers.context import Context
+from workers.errors import InputError
+from workers.operations.catalogue import Catalogue
+
+Route = Callable[..., Any]
+FORM = "application/x-www-form-urlencoded"
+MAX_FIELDS = 100
+
+
+# These are coroutines, so that FastAPI does not send each to a thread.
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+async def _catalogue(request: Request) -> Catalogue:
+    catalogue: Catalogue = request.app.state.catalogue
+    return catalogue
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    """Starlette's own reader takes the unescaped UTF-8 that `curl -d` sends for Latin-1."""
+    body = await request.body()
+    if body and not request.headers.get("content-type", "").startswith(FORM):
+        raise InputError(f"send the fields as {FORM}")
+    try:
+        text = b"&".join((request.scope["query_string"], body)).decode()
+        return dict(parse_qsl(text, errors="strict", max_num_fields=MAX_FIELDS))
+    except ValueError:
+        raise InputError(f"a form must be UTF-8, with at most {MAX_FIELDS} fields; escape each & in a text") from None
+
+
+def get_and_post(router: APIRouter, path: str, model: type[BaseModel]) -> Callable[[Route], Route]:
+    """Register a route that takes the same `Fields` as a query or as a form, and tell OpenAPI which."""
+    schema = model.model_json_schema()
+    query = [{"name": name, "in": "query", "schema": each} for name, each in schema["properties"].items()]
+    form = {"content": {FORM: {"schema": schema}}}
+
+    def register(route: Route) -> Route:
+        router.get(path, openapi_extra={"parameters": query})(route)
+        return router.post(path, openapi_extra={"requestBody": form})(route)
+
+    return register
+
+
+def describe(errors: Sequence[Any]) -> str:
+    """Validation errors with their places, and without the input, which may be huge."""
+    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}".removeprefix(": ") for each in errors[:10])
+
+
+TheContext = Annotated[Context, Depends(_context)]
+TheCatalogue = Annotated[Catalogue, Depends(_catalogue)]
+Fields = Annotated[dict[str, str], Depends(_fields)]
+Name = Annotated[str, Field(max_length=16_384), AfterValidator(printable)]
+"""Names are stored without control characters, and PostgreSQL refuses U+0000."""
+Number = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+Count = Annotated[int, Field(ge=0, le=1_000_000_000)]

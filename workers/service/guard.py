@@ -1,0 +1,68 @@
+"""Who may ask. Another site's page can neither read nor change anything, and a token guards all but health."""
+
+import base64
+import hmac
+import re
+from contextlib import suppress
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from workers.settings import Settings
+
+_LOOPBACK = r"(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?"
+LOOPBACK_ORIGIN = f"https?://{_LOOPBACK}"
+OPEN_PATHS = ("/health", "/health/live")
+POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors "
+_USUAL_HEADERS = {
+    b"content-security-policy": f"{POLICY}'none'".encode(),
+    b"cross-origin-resource-policy": b"same-origin",
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"same-origin",
+    b"cache-control": b"no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings, is_local: bool) -> None:
+        self._app = app
+        self._token = settings.token and settings.token.get_secret_value().encode()
+        self._origins = settings.allow_origin
+        self._hosts = [origin.partition("://")[2] for origin in settings.allow_origin]
+        self._is_local = is_local
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = list((_USUAL_HEADERS | dict(message["headers"])).items())
+            await send(message)
+
+        refusal = self._refusal(scope["path"], Headers(scope=scope)) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive, send_with_headers)
+
+    def _refusal(self, path: str, headers: Headers) -> Response | None:
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        # A site can point its own name at 127.0.0.1. On other addresses the token keeps it out, under any name.
+        if self._is_local and not (re.fullmatch(_LOOPBACK, host) or host in self._hosts):
+            return _problem(403, "this Host is not served; name it with --allow-origin")
+        is_trusted = origin is None or origin in self._origins or re.fullmatch(LOOPBACK_ORIGIN, origin)
+        if not (is_trusted or origin in (f"http://{host}", f"https://{host}")):
+            return _problem(403, "pages of this Origin may not call the service; name it with --allow-origin")
+        if self._token and path not in OPEN_PATHS and not hmac.compare_digest(_token_in(headers), self._token):
+            challenge = {"WWW-Authenticate": 'Basic realm="kgbrief: any name, and the token as password"'}
+            return _problem(401, "send the token as `Authorization: Bearer TOKEN`", challenge)
+        return None
+
+
+def _token_in(headers: Headers) -> bytes:
+    """Browsers, and clients that take only a URL, send it as the password of Basic authentication."""
+    scheme, _, credentials = headers.get("authorization", "").encode("latin-1").partition(b" ")
+    if scheme.lower() == b"basic":
+        with suppress(ValueError):
+            return base64.b64decode(credentials).partition(b":")[2]
+    return credentials.strip() if scheme.lower() == b"bearer" else b""
+
+
+def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
+    return JSONResponse({"detail": detail}, status, headers)

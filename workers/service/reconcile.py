@@ -1,0 +1,217 @@
+"""The Reconciliation API 0.2, which OpenRefine speaks. Identifiers are whole IRIs."""
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
+
+from models.graph.terms import key_of, local_name, parse_literal
+from models.graph.vocabulary import expand
+from models.text.words import search_words
+from workers.operations.catalogue import Catalogue, Profile
+from workers.operations.reconciling import ANYTHING, Cell, means, reconcile
+from workers.service.asking import Count, Fields, Name, TheCatalogue, TheContext, get_and_post
+from workers.service.guard import POLICY
+from workers.service.rendering import render
+from workers.store.reports import Record
+
+BATCH_SIZE, MAX_BATCH_SIZE = 100, 1000
+SUGGESTIONS, TITLES_CONSIDERED = 20, 300
+IRIS = "urn:ietf:rfc:3987"
+_WHOLE_NUMBER = re.compile(r"(?i:integer|int|long|short|byte)$")
+_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [] if value in (None, "") else [value])
+router = APIRouter(prefix="/reconcile")
+
+
+def _as_text(value: object) -> object:
+    """A property's value is a string, number, boolean, or an entity with an id."""
+    if isinstance(value, dict):
+        return value.get("id")
+    return str(value).lower().removesuffix(".0") if isinstance(value, int | float) else value
+
+
+Value = Annotated[Name, BeforeValidator(_as_text)]
+
+
+class Property(BaseModel):
+    pid: Name
+    v: Annotated[list[Value], _AS_LIST] = Field([], max_length=100)
+
+
+class CellQuery(BaseModel):
+    query: Value | None = None
+    type: Annotated[list[Value], _AS_LIST] = Field([], max_length=100)
+    properties: list[Property] = Field([], max_length=100)
+    limit: Count | None = None
+
+    def to_cell(self) -> Cell:
+        properties = {each.pid: values for each in self.properties if (values := list(filter(str.strip, each.v)))}
+        return Cell((self.query or "").strip(), self.type, properties)
+
+
+class Extension(BaseModel):
+    ids: list[Name] = Field(max_length=10_000)
+    properties: list[Annotated[Value, Field(min_length=1)]] = Field(max_length=100)
+
+
+class Asked(BaseModel):
+    queries: str = Field("", examples=['{"q0": {"query": "Marie Curie"}}'])
+    extend: str = Field("", examples=['{"ids": ["dbr:Marie_Curie"], "properties": [{"id": "dbo:birthDate"}]}'])
+
+
+_QUERIES = TypeAdapter(dict[str, CellQuery])
+
+
+@get_and_post(router, "", Asked)
+def answer(request: Request, catalogue: TheCatalogue, fields: Fields) -> Record:
+    """Candidates for `queries`, values for `extend`, or with neither the manifest."""
+    asked = Asked.model_validate(fields)
+    if asked.queries:
+        return _candidates(catalogue, _QUERIES.validate_json(asked.queries))
+    if asked.extend:
+        return _extended(catalogue, Extension.model_validate_json(asked.extend))
+    return _manifest(str(request.base_url))
+
+
+def _manifest(root: str) -> Record:
+    def service(path: str) -> Record:
+        return {"service_url": f"{root}reconcile", "service_path": path}
+
+    return {
+        "versions": ["0.2"],
+        "name": "kgbrief",
+        "identifierSpace": IRIS,
+        "schemaSpace": IRIS,
+        "defaultTypes": [{"id": ANYTHING, "name": "Thing"}],
+        "batchSize": BATCH_SIZE,
+        "view": {"url": root + "entity?uri={{id}}"},
+        "preview": {"url": root + "reconcile/preview?id={{id}}", "width": 440, "height": 240},
+        "suggest": {kind: service(f"/suggest/{kind}") for kind in ("entity", "type", "property")},
+        "extend": {"propose_properties": service("/properties")},
+    }
+
+
+def _named(labels: Mapping[str, str]) -> list[Record]:
+    return [{"id": iri, "name": name} for iri, name in labels.items()]
+
+
+def _described(catalogue: Catalogue, profile: Profile, types_as: str) -> Record:
+    types = _named(catalogue.labels(profile.types or [ANYTHING]))
+    return {"id": profile.uri, "name": profile.label, "description": profile.abstract[:300], types_as: types}
+
+
+def _candidates(catalogue: Catalogue, queries: dict[str, CellQuery]) -> Record:
+    if len(queries) > MAX_BATCH_SIZE:
+        raise HTTPException(413, f"send at most {MAX_BATCH_SIZE:,} queries at a time")
+    with catalogue.current():
+        found = reconcile(catalogue, [each.to_cell() for each in queries.values()])
+        return {
+            name: {
+                "result": [
+                    _described(catalogue, profile, "type")
+                    | {
+                        "score": round(100 * chance, 2),
+                        "match": is_sure,
+                        "features": [{"id": "chance", "value": chance}],
+                    }
+                    for profile, chance, is_sure in options[: query.limit or 5]
+                ]
+            }
+            for (name, query), options in zip(queries.items(), found, strict=True)
+        }
+
+
+def _extended(catalogue: Catalogue, asked: Extension) -> Record:
+    with catalogue.current():
+        profiles = catalogue.profiles(list(map(expand, asked.ids)))
+        predicates = {name for each in profiles.values() for name in each.outgoing}
+        meant = {typed: sorted(each for each in predicates if means(typed, each)) for typed in asked.properties}
+        names = catalogue.predicate_labels(predicates)
+        rows = {}
+        for typed_id in asked.ids:
+            outgoing = profiles[expand(typed_id)].outgoing if expand(typed_id) in profiles else {}
+            terms = {typed: [term for each in its for term in outgoing.get(each, ())] for typed, its in meant.items()}
+            rows[typed_id] = {
+                typed: [_cell(term, label) for term, label in catalogue.labels(its).items()]
+                for typed, its in terms.items()
+            }
+    meta = {typed: names.get(meant[typed][0], typed) if meant[typed] else typed for typed in asked.properties}
+    return {"meta": _named(meta), "rows": rows}
+
+
+def _cell(term: str, label: str) -> Record:
+    if term[0] != '"':
+        return {"id": term, "name": label}
+    text, _, datatype = parse_literal(term)
+    with suppress(ValueError, OverflowError):  # a literal that does not suit its datatype stays text
+        if _WHOLE_NUMBER.search(datatype) and abs(int(text)) < 2**63:
+            return {"int": int(text)}
+        if local_name(datatype) in ("double", "float", "decimal") and math.isfinite(float(text)):
+            return {"float": float(text)}
+        if local_name(datatype) in ("date", "dateTime"):
+            moment = datetime.fromisoformat(text)
+            return {"date": (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()}
+    return {"str": text}
+
+
+@router.get("/suggest/entity")
+def suggest_entities(catalogue: TheCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
+    with catalogue.current():
+        found = catalogue.entries([key_of(expand(prefix))]) + catalogue.named(prefix)
+        found += catalogue.beginning_with(prefix, TITLES_CONSIDERED)
+        uris = list(dict.fromkeys(entry.iri for entry in found))[cursor : cursor + SUGGESTIONS]
+        profiles = catalogue.profiles(uris)
+        return {"result": [_described(catalogue, profiles[uri], "notable") for uri in uris if uri in profiles]}
+
+
+def _suggested(labels: Mapping[str, str], prefix: str, cursor: int) -> Record:
+    """An IRI stands for itself, since the sample may have missed it."""
+    start = " " + search_words(prefix)
+    found = {iri: name for iri, name in labels.items() if start in f" {search_words(f'{name} {local_name(iri)}')}"}
+    if "://" in (iri := expand(prefix)):
+        found = {iri: labels.get(iri) or local_name(iri)}
+    return {"result": _named(found)[cursor : cursor + SUGGESTIONS]}
+
+
+def _by_count(counts: Mapping[str, int]) -> list[str]:
+    return sorted(counts, key=lambda iri: (-counts[iri], iri))
+
+
+@router.get("/suggest/type")
+def suggest_types(catalogue: TheCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
+    with catalogue.current():
+        return _suggested(catalogue.labels(_by_count(catalogue.usage().classes)), prefix, cursor)
+
+
+@router.get("/suggest/property")
+def suggest_properties(catalogue: TheCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
+    with catalogue.current():
+        return _suggested(catalogue.predicate_labels(_by_count(catalogue.usage().predicates[None])), prefix, cursor)
+
+
+@router.get("/properties")
+def propose_properties(
+    catalogue: TheCatalogue, of_class: Annotated[Name, Query(alias="type")] = "", limit: Count = 30
+) -> Record:
+    """The predicates that entities of a class have most often."""
+    with catalogue.current():
+        usage = catalogue.usage()
+        meant = next((iri for iri in _by_count(usage.classes) if means(of_class, iri) and iri != ANYTHING), None)
+        labels = catalogue.predicate_labels(_by_count(usage.predicates[meant]))
+    return {"type": of_class, "properties": _named(labels)[:limit]}
+
+
+@router.get("/preview", response_class=HTMLResponse)
+def preview(context: TheContext, catalogue: TheCatalogue, uri: Annotated[Name, Query(alias="id")]) -> HTMLResponse:
+    """An entity's summary, for a frame in OpenRefine."""
+    card = catalogue.card(uri)
+    page = render("preview.html", 200 if card else 404, card=card)
+    framers = ["http://localhost:*", "http://127.0.0.1:*", *context.settings.allow_origin]
+    page.headers["Content-Security-Policy"] = POLICY + " ".join(framers)
+    return page

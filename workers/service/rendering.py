@@ -1,0 +1,30 @@
+"""Templates. Whatever they show is escaped, and only web addresses become links."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from fastapi.responses import HTMLResponse
+
+
+def address(path: str, **query: object) -> str:
+    return f"{path}?{urlencode({name: value for name, value in query.items() if value})}".removesuffix("?")
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("workers.service"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals["address"] = address
+_TEMPLATES.tests["web_address"] = lambda iri: iri.startswith(("http://", "https://"))
+_TEMPLATES.filters["number"] = "{:,}".format
+# Only what a person has said is certain.
+_TEMPLATES.filters["percent"] = lambda share: f"{min(share, 0.99):.0%}"
+
+
+def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status)
