@@ -42,7 +42,10 @@ class Network:
             for term in terms
             if term[0] != '"'
         ]
-        return np.unique(np.array(triples, np.int64).reshape(-1, 3), axis=0)
+        rows = np.array(triples, np.int64).reshape(-1, 3)
+        rows = rows[np.lexsort(rows.T[::-1])]  # several times as fast as np.unique over rows
+        distinct: Ints = rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]
+        return distinct
 
     def with_role(self, *roles: Role) -> list[int]:
         predicates = np.unique(self.edges[:, 1]).tolist()

@@ -11,8 +11,8 @@ from models.matching.outline import Outline
 from models.matching.propagation import Pairs, to_pairs
 
 ACCEPTED_FROM = 0.58
-STRUCTURE, COMMENT = 0.1, 0.1
-"""What a pair of classes loses if it has no matched neighbours; and any pair that only its comments support."""
+STRUCTURE, UNNAMED = 0.1, 0.1
+"""What classes lose for having no matched neighbours; and any pair that only comments or instances support."""
 PROPERTY, MISFIT = 0.05, 0.7
 """What a pair of properties loses in any case, since their names are short and recur; and if their ends differ."""
 RELATED, UNSTATED = 0.6, 0.7
@@ -21,12 +21,15 @@ RELATED, UNSTATED = 0.6, 0.7
 def align_by_names(
     outlines: tuple[Outline, Outline],
     pairs: Pairs,
-    comments: Floats,
+    contents: Floats,
     are_classes: Flags,
     given: tuple[Ints, Ints],
     wordnet: Path | None,
 ) -> tuple[Pairs, Flags]:
-    """The pairs scored anew, and which to accept. Classes come first, and then vouch for properties."""
+    """The pairs scored anew, and which to accept. Classes come first, and then vouch for properties.
+
+    `contents` is how alike the comments of each pair are, or the values of its instances.
+    """
     first, second = outlines
     nodes = list(zip(pairs.left.tolist(), pairs.right.tolist(), strict=True))
     names = [
@@ -40,7 +43,7 @@ def align_by_names(
         )
         for (a, b), is_class in zip(nodes, are_classes.tolist(), strict=True)
     ]
-    text = np.maximum(names, comments - COMMENT)
+    text = np.maximum(names, contents - UNNAMED)
     score = np.where(are_classes, text - STRUCTURE * (1 - pairs.structure), 0)
     chosen = to_pairs(pairs.left, pairs.right, text, pairs.structure, score).assigned & (score >= ACCEPTED_FROM)
     partners = dict(

@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from models.arrays import Ints, ranks_within
+from models.arrays import Flags, Ints
 from models.graph.network import Network
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
 from models.matching import topics
 from models.matching.profiles import MAX_BORROWED_FROM, count_values, values_of, with_parts
-from models.matching.propagation import NO_PAIRS, Side, propagate
+from models.matching.propagation import NO_PAIRS, Pairs, Side, propagate
 from models.matching.results import Match, known_pairs, report
 from models.text.vectors import tf_idf, unit_rows
 
 STRUCTURE_SHARE = 0.5, 0.3
 """For named entities; and for records, whose texts already hold their neighbours'."""
-LEAST_SCORE, SHARE_OF_TYPICAL = 0.12, 0.45
+LEAST_SCORE, CLEAR_MARGIN = 0.12, 0.15
+SHARE_OF_TYPICAL = 0.3, 0.7
+"""What a pair needs of a clear pair's score: if the graphs have the same entities, and if they have few in common."""
+SHARE_FOR_MANY, AS_GOOD = 0.45, 0.9
 
 
 def _members(network: Network, entities: Ints, of_class: str | None) -> Ints:
@@ -77,12 +80,29 @@ def match_instances(
         )
     are_records = bool(2 * is_named[0] @ wanted[0] < wanted[0].sum())
     pairs = propagate(sides[0], sides[1], given, 0.0 if many and are_records else STRUCTURE_SHARE[are_records])
-    # No one threshold suits all graphs, so it follows the pairs that leave no doubt.
-    is_clear = pairs.assigned & (wanted[0][pairs.left] > 0) & (pairs.margin > 0.15)
-    least = max(LEAST_SCORE, SHARE_OF_TYPICAL * np.median(pairs.score[is_clear]) if is_clear.any() else 0.5)
-    accepted = pairs.assigned
-    if many:
-        order = np.argsort(pairs.right, kind="stable")
-        accepted = accepted.copy()
-        accepted[order] |= ranks_within(pairs.right[order], -pairs.score[order]) == 0
+    accepted = pairs.assigned | _further_partners(pairs) if many else pairs.assigned
+    least = _least_score(pairs, pairs.assigned & (wanted[0][pairs.left] > 0), many)
     return report(networks, pairs, accepted & (pairs.score >= least), given, wanted, ("", "instance"))
+
+
+def _least_score(pairs: Pairs, chosen: Flags, many: bool) -> float:
+    """No one threshold suits all graphs, so it follows the pairs that leave no doubt.
+
+    Many weak pairs mean that many entities have no partner, and then a weak pair is more likely to be two of those.
+    """
+    clear = pairs.score[chosen & (pairs.margin > CLEAR_MARGIN)]
+    if not len(clear):
+        return 0.5
+    typical, (lenient, strict) = float(np.median(clear)), SHARE_OF_TYPICAL
+    weak = float(np.mean(pairs.score[chosen] < strict * typical))
+    return max(LEAST_SCORE, typical * (SHARE_FOR_MANY if many else min(lenient + weak, strict)))
+
+
+def _further_partners(pairs: Pairs) -> Flags:
+    """Each node of the second graph takes its best partner; one of the first, only if it rivals that partner's best."""
+    best = [np.zeros(nodes.max(initial=0) + 1) for nodes in (pairs.left, pairs.right)]
+    for scores, nodes in zip(best, (pairs.left, pairs.right), strict=True):
+        np.maximum.at(scores, nodes, pairs.score)
+    ours, theirs = best[0][pairs.left], best[1][pairs.right]
+    further: Flags = (pairs.score == theirs) | ((pairs.score == ours) & (pairs.score >= AS_GOOD * theirs))
+    return further

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Ints
+from models.arrays import Flags, Ints
 from models.graph.network import Network
 from models.graph.terms import key_of, local_name
 from models.graph.vocabulary import PREFIXES, Role, expand
@@ -16,7 +16,7 @@ from models.matching import topics
 from models.matching.independent import align_by_names
 from models.matching.names import Name, names_of, senses
 from models.matching.outline import Outline
-from models.matching.propagation import NO_PAIRS, Side, propagate
+from models.matching.propagation import NO_PAIRS, Pairs, Side, propagate, to_pairs
 from models.matching.results import Match, known_pairs, report
 from models.text.sentences import stemmer
 from models.text.vectors import count_words, dots, tf_idf, unit_rows
@@ -25,8 +25,9 @@ from models.text.words import content_words, words
 KINDS = ("", "class", "property", "property")
 INSTANCE = len(KINDS)
 STRUCTURE_SHARE = 0.5
-ALIKE_FROM = 0.8
+ALIKE_FROM = 0.7
 """The structural likeness that three in four matched pairs reach when two ontologies are versions of one design."""
+PLAIN_MARGIN, BORNE_OUT = 0.4, 0.8
 _TYPE = expand("rdf:type")
 _KIND_OF_TYPE = {"Class": 1, "ObjectProperty": 2, "DatatypeProperty": 3}
 _BUILT_IN = tuple(PREFIXES[name] for name in ("rdf", "rdfs", "owl", "xsd"))
@@ -146,8 +147,7 @@ def align_ontologies(
         pairs = topics.topic_pairs(first, second, bags)
         return report(networks, pairs, pairs.assigned & (pairs.score > topics.ACCEPTED_FROM), NO_PAIRS, wanted, KINDS)
     pairs = propagate(first, second, given, STRUCTURE_SHARE)
-    chosen = pairs.assigned & (wanted[0][pairs.left] > 0)
-    if chosen.any() and np.percentile(pairs.structure[chosen], 25) >= ALIKE_FROM:
+    if _are_versions(pairs, wanted[0][pairs.left] > 0):
         return report(networks, pairs, pairs.assigned & (pairs.score > 0.25), given, wanted, KINDS)
     # One design's attribute is often another's link, so the two kinds of property are now one.
     first, second = (replace(side, kinds=np.where(side.kinds == 3, 2, side.kinds)) for side in (first, second))
@@ -156,9 +156,18 @@ def align_ontologies(
         Outline(network, {node: its[node] for node in np.flatnonzero(np.isin(side.kinds, (1, 2))).tolist()})
         for network, its, side in zip(networks, named, (first, second), strict=True)
     )
-    comments = dots(blocks[1][0], blocks[1][1], pairs.left, pairs.right)
-    pairs, accepted = align_by_names((ours, theirs), pairs, comments, kinds[0][pairs.left] == 1, given, wordnet)
+    contents = np.maximum(*(dots(block[0], block[1], pairs.left, pairs.right) for block in blocks[1:3]))
+    pairs, accepted = align_by_names((ours, theirs), pairs, contents, kinds[0][pairs.left] == 1, given, wordnet)
     return report(networks, pairs, accepted, given, wanted, KINDS)
+
+
+def _are_versions(pairs: Pairs, are_terms: Flags) -> bool:
+    """Small ontologies can have one shape by chance, so the shape must also bear out the plainest names."""
+    chosen = pairs.assigned & are_terms
+    by_text = to_pairs(pairs.left, pairs.right, pairs.text, pairs.structure, pairs.text)
+    plain = by_text.assigned & are_terms & (by_text.margin > PLAIN_MARGIN)
+    is_alike = chosen.any() and np.percentile(pairs.structure[chosen], 25) >= ALIKE_FROM
+    return bool(is_alike and (plain & chosen).sum() >= BORNE_OUT * plain.sum())
 
 
 def _own_terms(network: Network, kinds: Ints) -> Ints:

@@ -1,17 +1,27 @@
 """One engine for instances, classes and properties: start from texts, then let matched neighbours speak."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Flags, Floats, Ints, combine, kernel
-from models.text.vectors import dots, search, tf_idf
+from models.arrays import Flags, Floats, Ints, combine, kernel, owners_of
+from models.text.vectors import dots, inverse_frequencies, search
 
-CANDIDATES, ROUNDS = 12, 8
+CANDIDATES = 12
+ROUNDS, MOST_ROUNDS, SPREADING = 7, 30, 1.01
+"""Further rounds follow while trust still grows by this factor, as when few names are shared."""
 SETTLED_FROM = 0.25
 """The margin beyond which a pair's nodes stop looking for other partners."""
+DOUBT = 0.5
+"""Unseen links that every node is taken to have, in units of one that only two nodes share.
+
+Without them, two nodes with nothing but a common class would have the same structure.
+"""
+TRUSTED_FROM = 0.1
+"""Below this score a pair vouches for no neighbours, which would only vouch for it in turn."""
 MOST_SHARERS = 200
 """A link that more nodes have still counts in a pair's score, but proposes no candidates."""
 NO_PAIRS = np.zeros(0, np.int64), np.zeros(0, np.int64)
@@ -26,6 +36,12 @@ class Side:
     """Only nodes of one kind are matched, and never those of kind 0."""
     edges: Ints
     """Rows of a node, the key of a relation, and a neighbour; each edge is there in both directions."""
+
+    @cached_property
+    def relations(self) -> tuple[Ints, Ints]:
+        """Their distinct keys, and each edge's place among them."""
+        keys, places = np.unique(self.edges[:, 1], return_inverse=True)
+        return keys, places
 
 
 class Pairs(NamedTuple):
@@ -92,8 +108,14 @@ def propagate(first: Side, second: Side, given: tuple[Ints, Ints], structure_sha
     left, right = np.divmod(by_text, width)
     known_text = dots(first.texts, second.texts, left, right)
     pairs = to_pairs(left, right, known_text, np.zeros(len(left)), known_text)
-    for _ in range(ROUNDS - 1):
-        trust = np.where(pairs.assigned, np.clip(pairs.margin * 10, 0, 1) * np.clip(pairs.score * 3, 0, 1), 0)
+    trusted = 0.0
+    for done in range(MOST_ROUNDS):
+        trust = np.where(
+            pairs.assigned, np.clip(pairs.margin * 10, 0, 1) * np.clip((pairs.score - TRUSTED_FROM) * 3, 0, 1), 0
+        )
+        if done >= ROUNDS and trust.sum() <= SPREADING * trusted:
+            break
+        trusted = trust.sum()
         anchors = np.append(left[trust > 0], given[0]), np.append(right[trust > 0], given[1])
         links = _link_vectors(first, second, anchors, np.append(trust[trust > 0], np.ones(len(given[0]))))
         is_settled = pairs.assigned & (pairs.margin > SETTLED_FROM)
@@ -105,8 +127,15 @@ def propagate(first: Side, second: Side, given: tuple[Ints, Ints], structure_sha
         text[np.searchsorted(codes, by_text)] = known_text
         text[text < 0] = dots(first.texts, second.texts, left[text < 0], right[text < 0])
         structure = dots(*links, left, right)
-        pairs = to_pairs(left, right, text, structure, text + structure_share * (structure - text))
+        score = text + structure_share * (structure - _linkedness(links, anchors) * text)
+        pairs = to_pairs(left, right, text, structure, score)
     return pairs
+
+
+def _linkedness(links: tuple[sparse.csr_matrix, sparse.csr_matrix], anchors: tuple[Ints, Ints]) -> float:
+    """The structural likeness that a well linked pair could reach. Without links, texts keep their weight."""
+    ours, theirs = (each.power(2).sum(axis=1).A1[nodes] for each, nodes in zip(links, anchors, strict=True))
+    return float(np.sqrt(np.percentile(ours * theirs, 75))) if len(ours) else 0.0
 
 
 def _rare(a: sparse.csr_matrix, b: sparse.csr_matrix) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
@@ -140,8 +169,13 @@ def _link_vectors(
         values = np.concatenate([trust[pair[known]], trust[pair[known]], np.full(len(nodes), 0.1)])
         rows = np.concatenate([nodes[known], nodes[known], nodes])
         matrices.append(sparse.csr_matrix((values, (rows, (keys >> 20) % buckets)), (len(side.kinds), buckets)))
-    a, b = tf_idf(*matrices)
-    return a, b
+    weights = inverse_frequencies(*matrices)
+    doubt = DOUBT * np.log1p(sum(each.shape[0] for each in matrices) / 2)
+    for each in matrices:
+        each.data = (np.sqrt(each.data) * weights[each.indices]).astype(np.float32)
+        rows = owners_of(each.indptr)
+        each.data /= np.sqrt(np.bincount(rows, each.data**2) + doubt**2)[rows]
+    return matrices[0], matrices[1]
 
 
 def _translated(first: Side, second: Side, pair_of: list[Ints]) -> Ints:
@@ -150,11 +184,13 @@ def _translated(first: Side, second: Side, pair_of: list[Ints]) -> Ints:
     for side, numbers in zip((first, second), pair_of, strict=True):
         ends = numbers[side.edges[:, 0]], numbers[side.edges[:, 2]]
         known = (ends[0] >= 0) & (ends[1] >= 0)
-        joined.append((combine(ends[0][known], ends[1][known], 0), side.edges[known, 1]))
+        joined.append((combine(ends[0][known], ends[1][known], 0), side.relations[1][known]))
     _, ours, theirs = np.intersect1d(joined[0][0], joined[1][0], return_indices=True)
-    met, counts = np.unique(np.column_stack([joined[1][1][theirs], joined[0][1][ours]]), axis=0, return_counts=True)
-    shared = set(np.unique(first.edges[:, 1]).tolist())
-    table = {their: our for their, our in met[np.argsort(counts, kind="stable")].tolist() if their not in shared}
-    distinct, places = np.unique(second.edges[:, 1], return_inverse=True)
-    translated: Ints = np.array([table.get(each, each) for each in distinct.tolist()], np.int64)[places]
+    (our_keys, _), (their_keys, places) = first.relations, second.relations
+    size = max(len(our_keys), 1)
+    met, counts = np.unique(joined[1][1][theirs] * size + joined[0][1][ours], return_counts=True)
+    their, our = np.divmod(met[np.argsort(counts, kind="stable")], size)
+    table = their_keys.copy()
+    table[their] = our_keys[our]  # the last, and so the most frequent, stays
+    translated: Ints = np.where(np.isin(their_keys, our_keys), their_keys, table)[places]
     return translated

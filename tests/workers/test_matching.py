@@ -61,6 +61,11 @@ def test_many_partners_and_the_papers_method(kgbrief, db):
     } == {"topics"}
 
 
+def test_a_mistyped_class_is_pointed_out(kgbrief, db):
+    files = write("a.ttl", towns(EX, "in")), write("b.ttl", towns(OTHER, "town"))
+    assert f"entities of {EX}Twon" in kgbrief("match", *files, "--class-a", EX + "Twon").err
+
+
 def test_align(kgbrief, db):
     def ontology(space, names):
         work, book, person, wrote = (f"<{space}{name}>" for name in names)

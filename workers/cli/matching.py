@@ -17,6 +17,14 @@ Method = Annotated[Literal["propagation", "topics"], Option(help="topics is Slee
 TABLE = MappingFormat("table")
 
 
+def _advice(kind: str, options: dict[str, Any]) -> str:
+    if classes := list(filter(None, options.get("classes", ()))):
+        return f"check that there are entities of {' and of '.join(classes)}"
+    if kind == "match":
+        return "`kgbrief export report_match_candidates` lists the nearest, and `kgbrief align` pairs classes"
+    return "`kgbrief export report_match_candidates` lists the nearest"
+
+
 def _pair(call: Call, kind: str, graphs: tuple[str, str], no_wait: bool, form: MappingFormat, **options: Any) -> None:
     from workers.cli import cards, mappings, output
     from workers.operations import loading, matching, running
@@ -29,6 +37,8 @@ def _pair(call: Call, kind: str, graphs: tuple[str, str], no_wait: bool, form: M
         return
     cards.settle(call, context, running.finish(context, [key]))
     found = matching.matches(context, key)
+    if not found:
+        context.listener.note(f"no pairs were found; {_advice(kind, options)}")
     if form == "turtle":
         print("\n".join(map(mappings.as_triple, found)))
     elif form in ("sssom", "oaei"):
