@@ -69,7 +69,7 @@ class Esbm:
 
     def taught_by(self, taught: np.ndarray) -> np.ndarray:
         ranker = fit_ranker(self.facts, self.features, self.rates, taught)
-        return self.scores(ranked.rank(self.facts, self.evidence, [(1.0, ranker)]))
+        return self.scores(ranked.rank(self.facts, replace(self.evidence, blend=[(1.0, ranker)])))
 
     def out_of_fold(self) -> np.ndarray:
         """Each subset is scored by a ranker fitted to the other four of its own graph."""

@@ -4,9 +4,9 @@ import random
 import subprocess
 import time
 
-from benchmarks.common import arguments, dbpedia_files, print_table, timed
+from benchmarks.common import arguments, dbpedia_files, new_database, print_table, timed
 from benchmarks.graphs import triples_in
-from benchmarks.pipeline import cpu_of_run, new_database
+from benchmarks.pipeline import cpu_of_run
 from tests.support import servers
 from workers.context import connect
 from workers.inputs.uris import to_submission

@@ -29,12 +29,22 @@ class StockEntity(Base):
     triples: Mapped[list[StockTriple]] = relationship()
 
 
-def stock_task(endpoint: str, db: str, with_neighbours: bool):
-    """It asks once: for outgoing and 100 incoming triples, and maybe the neighbours' labels and types."""
+def open_stock_database(db: str):
     engine = create_engine(parse_location(db))
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA journal_mode = WAL"))
     Base.metadata.create_all(engine)
+    return engine
+
+
+def to_entity(uri: str, triples) -> StockEntity:
+    rows = [StockTriple(subject=str(s), predicate=str(p), object=o.n3()) for s, p, o in triples]
+    return StockEntity(uri=str(uri), triples=rows)
+
+
+def stock_task(endpoint: str, db: str, with_neighbours: bool):
+    """It asks once: for outgoing and 100 incoming triples, and maybe the neighbours' labels and types."""
+    engine = open_stock_database(db)
     client = httpx.Client(headers={"Accept": "application/n-triples"}, trust_env=False)
 
     @Celery(set_as_current=False).task(shared=False)
@@ -52,7 +62,6 @@ def stock_task(endpoint: str, db: str, with_neighbours: bool):
         answer = client.post(endpoint, data={"query": query}).raise_for_status()
         graph = rdflib.Graph().parse(data=answer.text, format="nt")
         with Session(engine) as session, session.begin():
-            triples = [StockTriple(subject=str(s), predicate=str(p), object=o.n3()) for s, p, o in graph]
-            session.add(StockEntity(uri=uri, triples=triples))
+            session.add(to_entity(uri, graph))
 
     return fetch

@@ -7,6 +7,7 @@ import orjson
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_settings import NoDecode
 
+from models import summaries
 from models.graph.reading import Reading
 from models.graph.vocabulary import Role, Vocabulary
 
@@ -29,7 +30,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     k: int = Field(5, ge=1, le=1000)
-    summarizer: Literal["ranked", "es-lda", "none"] = "ranked"
+    summarizer: Literal[summaries.Method, "none"] = "ranked"
     typer: Literal["linear", "topics", "miao", "none"] = "linear"
     classifier: Literal["forest", "bayes", "svm"] = "forest"
     min_confidence: float = Field(0.7, ge=0, le=1)

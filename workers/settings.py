@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -19,6 +19,7 @@ from pydantic_settings import (
 
 from api_client.addresses import origin_of, split_host
 from api_client.iris import without_credentials
+from models import linking
 from workers.errors import UsageError
 from workers.recipe import Recipe
 
@@ -56,7 +57,7 @@ class Settings(BaseSettings, Recipe):
     broker: str | None = Field(None, repr=False)
     source: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = Field([], repr=False)
     reference: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
-    linker: Literal["ranked", "query-expansion"] = "ranked"
+    linker: linking.Method = "ranked"
     strict: bool = False
     max_wait: Seconds = 60
     batch_size: int = Field(1000, ge=1, le=10_000)

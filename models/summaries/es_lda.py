@@ -17,3 +17,8 @@ def rank(facts: Facts, evidence: Evidence) -> Ranking:
     tier = facts.entity * 2 + is_repeat
     fallback = (incoming * 2 + facts.is_long_text[facts.value]).astype(np.int64) << 32 | facts.run_sizes
     return Ranking(np.lexsort((fallback, -evidence.phi, -evidence.theta, tier)), scores)
+
+
+def why(facts: Facts, evidence: Evidence, row: int) -> str:
+    theta, phi = evidence.theta[row], evidence.phi[row]
+    return f"θ {theta:.3f}, φ {phi:.3f}" if theta else "fills a place that modelled predicates left"

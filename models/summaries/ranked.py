@@ -26,6 +26,7 @@ RIDGE_SHARE = 0.3
 REPEAT_DECAY = 0.7, 0.95
 """What each further value of a predicate is worth to the generalist, and to the specialist."""
 HIGHLIGHT, UNREADABLE = 1.3, 0.1
+TOP_REASONS = 3
 IDENTITY = "what people picked in training"
 
 
@@ -112,20 +113,25 @@ def to_rows(features: Features, identity: Floats) -> Floats:
     return np.ascontiguousarray(np.array([*features.traits.values(), identity], np.float32).T)
 
 
-def rank(facts: Facts, evidence: Evidence, blend: Blend) -> Ranking:
-    features = extract(facts, evidence)
+def _blend(evidence: Evidence) -> Blend:
+    return evidence.blend or [(1.0, shipped())]
+
+
+def rank(facts: Facts, evidence: Evidence) -> Ranking:
+    features, blend = extract(facts, evidence), _blend(evidence)
     scores = np.clip(sum(weight * ranker.score(facts, features) for weight, ranker in blend), 0.001, 1)
     # People pick from what they can read, and the training data shows them little that they cannot.
     scores[features.is_unreadable] *= UNREADABLE
     return Ranking(np.lexsort((-scores, facts.entity)), scores)
 
 
-def explain(facts: Facts, evidence: Evidence, blend: Blend, row: int) -> dict[str, float]:
+def why(facts: Facts, evidence: Evidence, row: int) -> str:
     """What raised or lowered the score of one fact, by group of traits, weightiest first."""
     features = extract(facts, evidence)
     groups: dict[str, float] = {}
-    for weight, ranker in blend:
+    for weight, ranker in _blend(evidence):
         for name, amount in ranker.reasons(facts, features, row):
             group = name.partition(":")[0]
             groups[group] = groups.get(group, 0.0) + weight * amount
-    return dict(sorted(groups.items(), key=lambda group: -abs(group[1])))
+    weightiest = sorted(groups, key=lambda group: -abs(groups[group]))[:TOP_REASONS]
+    return ", ".join(f"{groups[group]:+.2f} {group}" for group in weightiest)

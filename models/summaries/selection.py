@@ -3,12 +3,15 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from models.arrays import Floats, Ints
 from models.graph.facts import Facts
 from models.graph.frequencies import Frequencies
 from models.summaries.values import Kind, Values
+
+if TYPE_CHECKING:
+    from models.summaries.ranked import Blend
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Evidence:
     phi: Floats
     frequencies: Frequencies
     values: Values
+    blend: "Blend" = ()
+    """What the user has trained, if anything."""
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
+from models import digests
 from workers.cli.framework import Call, command
 from workers.cli.options import RECIPE, STRICT, WAITING, Format, FormatOption, NoWait
 from workers.errors import UsageError
@@ -24,9 +25,7 @@ def digest(
     ] = None,
     words: Annotated[int | None, Option(min=1, metavar="N", help="At most this many words. Default: 100.")] = None,
     sentences: Annotated[int | None, Option(min=1, metavar="N", help="At most this many sentences.")] = None,
-    method: Annotated[
-        Literal["coverage", "pca"], Option(help="pca is Vikas et al.'s way, and needs WordNet.")
-    ] = "coverage",
+    method: Annotated[digests.Method, Option(help="pca is Vikas et al.'s way, and needs WordNet.")] = "coverage",
     no_wait: NoWait = False,
     form: FormatOption = Format.TABLE,
 ) -> None:

@@ -2,9 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
+
+from models import linking, summaries
 
 
 class Format(StrEnum):
@@ -32,6 +34,11 @@ def _text(metavar: str, explanation: str, *names: str, repeats: bool = False) ->
     return Annotated[kind | None, Option(*names, metavar=metavar, help=explanation, show_default=False)]
 
 
+def _method(names: Any, *others: str) -> Any:
+    default, *rest, last = get_args(names) + others
+    return _text("M", f"{', '.join([f'{default} (default)', *rest])} or {last}.")
+
+
 Group = dict[str, Any]
 STORE: Group = {
     "db": _text("PATH|URL", "A SQLite file or a PostgreSQL URL. Default: kgbrief.db."),
@@ -44,7 +51,7 @@ SOURCES: Group = {
 } | STRICT
 RECIPE: Group = {
     "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
-    "summarizer": _text("M", "ranked (default), es-lda or none."),
+    "summarizer": _method(summaries.Method, "none"),
     "typer": _text("M", "linear (default), topics, miao or none."),
     "classifier": _text("M", "For the miao typer: forest (default), bayes or svm."),
     "min_confidence": _text("P", "The least confidence for a predicted type. Default: 0.7."),
@@ -61,7 +68,7 @@ FETCHING: Group = {
     "rate_limit": _text("N", "Requests a second for each host, across workers."),
     "refresh_after": _text("SECONDS", "Fetch entities again once they are this old."),
 }
-LINKING: Group = {"linker": _text("M", "ranked (default) or query-expansion.")}
+LINKING: Group = {"linker": _method(linking.Method)}
 SERVING: Group = {
     "allow_origin": _text(
         "URL", "A site whose pages may call the service, or its own public URL. Repeatable.", repeats=True

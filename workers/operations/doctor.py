@@ -14,6 +14,7 @@ from workers.operations.loading import locate
 from workers.queue.broker import make_app
 from workers.settings import Settings
 from workers.sources.files import content_hash
+from workers.sources.kinds import kind_and_url
 from workers.sources.presets import PRESETS
 from workers.sources.remote import open_endpoint, open_web
 from workers.store import leases, reports, sources
@@ -27,7 +28,12 @@ class Finding(NamedTuple):
 
 
 def diagnose(settings: Settings) -> list[Finding]:
-    named = [each for name in settings.source for each in locate(name) if isinstance(each, str)]
+    named = [
+        each
+        for name in settings.source
+        for each in locate(name)
+        if isinstance(each, str) and kind_and_url(each)[0] == "sparql"
+    ]
     try:
         with connect(settings, create=False) as context:
             stored = context.database.read(sources.of_graph)

@@ -7,7 +7,6 @@ import numpy as np
 from models.arrays import Floats
 from models.graph.facts import Facts
 from models.graph.terms import key_of
-from models.summaries import ranked
 from models.summaries.selection import Evidence
 from workers.context import Context
 from workers.errors import KgbriefError
@@ -18,7 +17,6 @@ from workers.store.reports import Record
 
 TOP_PREDICATES = 10
 TOP_OBJECTS = 5
-TOP_REASONS = 3
 
 
 def explain(context: Context, card: Record) -> Record:
@@ -43,11 +41,7 @@ def _why(enricher: Enricher, facts: Facts, evidence: Evidence, row: int | None) 
         return "it was in the description when the summary was made"
     if any(facts.relations[facts.relation[row]].predicate in wishes.pinned for wishes in enricher.wishes(facts)):
         return "pinned with `kgbrief prefer`"
-    if enricher.recipe.summarizer == "es-lda":
-        theta, phi = evidence.theta[row], evidence.phi[row]
-        return f"θ {theta:.3f}, φ {phi:.3f}" if theta else "fills a place that modelled predicates left"
-    weightiest = list(ranked.explain(facts, evidence, enricher.blend, row).items())[:TOP_REASONS]
-    return ", ".join(f"{amount:+.2f} {group}" for group, amount in weightiest)
+    return str(enricher.summarizer.why(facts, evidence, row))
 
 
 def _predicates(context: Context, enricher: Enricher, facts: Facts, theta: Floats) -> list[Record]:

@@ -13,6 +13,7 @@ from workers.operations.reshaping import change_recipe
 from workers.queue.holding import holding, recover_from_dead_processes
 from workers.sources import files
 from workers.sources.edits import MAX_TRACKED, Edit, compare_files
+from workers.sources.kinds import kind_and_url
 from workers.sources.presets import PRESETS
 from workers.store import jobs, leases, name_index, sources, state, triples
 from workers.store.jobs import Lane
@@ -24,12 +25,13 @@ def locate(name: str) -> list[str | Path]:
     """What `--source name` stands for: an endpoint's location, or files."""
     if name.lower() in PRESETS and not Path(name).is_file():
         return [name.lower()]
-    if name.lower().startswith(("http://", "https://")):
+    kind, url = kind_and_url(name)
+    if url.lower().startswith(("http://", "https://")):
         try:
-            origin_of(name)
+            origin_of(url)
         except ValueError:
             raise UsageError(f"{without_credentials(name)} is not a valid URL") from None
-        return [without_credentials(name)]
+        return [without_credentials(url if kind == "sparql" else name)]
     path = Path(name).expanduser()
     if path.is_dir():
         found = sorted(each for each in path.iterdir() if each.is_file() and files.is_rdf_name(each))
@@ -80,7 +82,7 @@ def _register(transaction: Transaction, location: str) -> bool:
     state.read(transaction, "FOR UPDATE")
     if sources.find(transaction, location):
         return False
-    sources.ensure(transaction, "sparql", location)
+    sources.ensure(transaction, kind_and_url(location)[0], location)
     triples.expire_neighbours(transaction)
     state.advance_epoch(transaction)
     return True

@@ -2,6 +2,7 @@
 
 import io
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from workers.inputs.uris import to_submission
 from workers.operations.reshaping import Trial, set_trained
 from workers.operations.running import run
 from workers.pipeline.desk import Desk
-from workers.pipeline.inference import SUMMARIZERS
 from workers.store import entities
 from workers.store.jobs import Submission
 
@@ -63,8 +63,9 @@ def train_summarizer(context: Context, path: Path) -> Trial:
     for fold in range(FOLDS):
         context.listener.progress("cross-validating", fold, FOLDS)
         blend = ranked.blend_with(fit_ranker(facts, features, rates, folds != fold), int(np.sum(folds != fold)))
-        scores[folds == fold] = _scores(facts, evidence, ranked.rank(facts, evidence, blend), theirs)[folds == fold]
-    current = SUMMARIZERS.get(enricher.recipe.summarizer, ranked.rank)(facts, evidence, enricher.blend)
+        ranking = ranked.rank(facts, replace(evidence, blend=blend))
+        scores[folds == fold] = _scores(facts, evidence, ranking, theirs)[folds == fold]
+    current = enricher.summarizer.rank(facts, evidence)
     weights = fit_ranker(facts, features, rates, folds >= 0).to_bytes()
     context.database.write(set_trained, "summarizer", (len(theirs), weights))
     return Trial(len(theirs), float(_scores(facts, evidence, current, theirs).mean()), float(scores.mean()))

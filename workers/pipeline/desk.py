@@ -51,7 +51,7 @@ class Desk:
         self.recipe = self.state.recipe()
         self.graph = Graph(self.context.database, self.recipe.reading(), self.context.settings.neighbour_seconds)
         taught = self.context.database.read(trained.read)
-        self._blend: ranked.Blend = [(1.0, ranked.shipped())]
+        self._blend: ranked.Blend = ()
         if "summarizer" in taught:
             examples, weights = taught["summarizer"]
             self._blend = ranked.blend_with(ranked.Ranker.from_bytes(weights), examples)

@@ -1,16 +1,19 @@
 """The second stage of a job: from descriptions to result rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from types import ModuleType
 
 import orjson
 
+from models import summaries
 from models.eslda.documents import to_documents
 from models.eslda.fold_in import fold_in
 from models.graph.facts import Facts, tabulate
-from models.summaries import es_lda, ranked
-from models.summaries.selection import Evidence, Line, Ranking, Wishes, choose, to_lines
+from models.methods import module_of
+from models.summaries import ranked
+from models.summaries.selection import Evidence, Line, Wishes, choose, to_lines
 from models.summaries.values import describe_values
 from models.text.words import search_words
 from models.topics.bags import Bagger
@@ -21,10 +24,6 @@ from workers.sources.graph import Graph, Stored
 from workers.store.results import EntityRow, Result
 from workers.store.versions import Version
 
-SUMMARIZERS: dict[str, Callable[[Facts, Evidence, ranked.Blend], Ranking]] = {
-    "ranked": ranked.rank,
-    "es-lda": lambda facts, evidence, _: es_lda.rank(facts, evidence),
-}
 PROVISIONAL_BELOW = 10_000
 
 
@@ -78,12 +77,17 @@ class Enricher:
             results.append(Result(row, summary, its_types, matches.get(len(results))))
         return results
 
+    @property
+    def summarizer(self) -> ModuleType:
+        """With summaries turned off, the default: `train` measures against it."""
+        return ranked if self.recipe.summarizer == "none" else module_of(summaries, self.recipe.summarizer)
+
     def tabulate(self, entities: Sequence[Stored]) -> Facts:
         return tabulate([each.description for each in entities], self.graph.reading, self.graph.nodes)
 
     def evidence(self, facts: Facts) -> Evidence:
         folded = fold_in(self.learned.eslda, to_documents(facts, self.recipe.augment), self.recipe.inference)
-        return Evidence(*folded.on_rows(len(facts.value)), self.learned.frequencies, describe_values(facts))
+        return Evidence(*folded.on_rows(len(facts.value)), self.learned.frequencies, describe_values(facts), self.blend)
 
     def _is_current(self, digest: int, earlier: tuple[int | None, int | None] | None) -> bool:
         if earlier is None or earlier[0] != digest:
@@ -94,7 +98,7 @@ class Enricher:
         if self.recipe.summarizer == "none":
             return [[] for _ in facts.descriptions]
         evidence = self.evidence(facts)
-        ranking = SUMMARIZERS[self.recipe.summarizer](facts, evidence, self.blend)
+        ranking = self.summarizer.rank(facts, evidence)
         return to_lines(facts, ranking, choose(facts, evidence.values, ranking, self.recipe.k, self.wishes(facts)))
 
     def wishes(self, facts: Facts) -> list[Wishes]:

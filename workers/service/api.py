@@ -1,7 +1,7 @@
 """The JSON API."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
@@ -21,6 +21,7 @@ from api_client.records import (
     State,
     Status,
 )
+from models import digests
 from workers.context import Context
 from workers.errors import InputError, Unknown
 from workers.inputs.documents import to_document
@@ -73,7 +74,7 @@ class Digest(Body):
     entity: Name | None = None
     words: int | None = Field(None, ge=1, le=10**9, description="Default: 100.")
     sentences: int | None = Field(None, ge=1, le=10**9)
-    method: Literal["coverage", "pca"] = "coverage"
+    method: digests.Method = "coverage"
 
 
 class Correction(Body):

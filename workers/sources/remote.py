@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import nullcontext
+from pkgutil import resolve_name
 
 from api_client.addresses import AddressGuard, origin_of
 from api_client.entities import RemoteSource
@@ -11,6 +12,7 @@ from api_client.sparql_source import SparqlSource
 from api_client.web import Gate, Web
 from models.graph.description import INCOMING_CAP
 from workers.settings import Settings
+from workers.sources.kinds import KINDS, kind_and_url
 from workers.sources.presets import PRESETS
 from workers.store.sources import LINKED_DATA, Source
 
@@ -39,8 +41,15 @@ def open_endpoint(web: Web, location: str) -> Endpoint:
     return Endpoint(web, url)
 
 
+def open_sparql(web: Web, location: str) -> SparqlSource:
+    prefix = PRESETS[location].prefix if location in PRESETS else ""
+    return SparqlSource(open_endpoint(web, location), INCOMING_CAP, prefix)
+
+
 def open_source(web: Web, source: Source) -> RemoteSource:
     if source.kind == LINKED_DATA.kind:
         return LinkedDataSource(web)
-    prefix = PRESETS[source.location].prefix if source.location in PRESETS else ""
-    return SparqlSource(open_endpoint(web, source.location), INCOMING_CAP, prefix)
+    kind, url = kind_and_url(source.location)
+    allow_named(web.guard, [url])
+    client: RemoteSource = resolve_name(KINDS[kind])(web, url)
+    return client

@@ -1,0 +1,135 @@
+"""What somebody without kgbrief would run. Each gets a process of its own, in the folder of a workload.
+
+A baseline imports what it needs and returns its work, whose seconds are printed.
+"""
+
+import gzip
+import json
+import sys
+import time
+from pathlib import Path
+
+
+def _read(name):
+    import rdflib
+
+    with (gzip.open if name.endswith(".gz") else open)(name, "rb") as stream:
+        return rdflib.Graph().parse(stream, format="nt")
+
+
+def enrich():
+    """rdflib, and an ORM commit for each entity; no inference"""
+    from itertools import islice
+
+    from sqlalchemy.orm import Session
+
+    from benchmarks.stock import open_stock_database, to_entity
+
+    def work():
+        graph, engine = _read("graph.nt.gz"), open_stock_database("stock.db")
+        for uri in set(graph.subjects()):
+            triples = (*graph.triples((uri, None, None)), *islice(graph.triples((None, None, uri)), 100))
+            with Session(engine) as session, session.begin():
+                session.add(to_entity(uri, triples))
+
+    return work
+
+
+def read():
+    """sqlite3 reading the summary alone"""
+    import sqlite3
+
+    uris, connection = json.loads(Path("asked.json").read_text())["uris"], sqlite3.connect("command.db")
+    query = "SELECT * FROM report_summaries WHERE uri = ?"
+    return lambda: [json.dumps(connection.execute(query, (uri,)).fetchall()) for uri in uris]
+
+
+def export():
+    """pandas, from SQL to CSV"""
+    import sqlite3
+
+    import pandas as pd
+
+    query = "SELECT * FROM report_summaries ORDER BY uri, rank"
+    return lambda: pd.read_sql(query, sqlite3.connect("command.db")).to_csv("exported.csv")
+
+
+def link():
+    """spaCy's small pipeline, which links nothing"""
+    import spacy
+
+    pipeline = spacy.load("en_core_web_sm")
+    texts = [json.loads(line)["text"] for line in Path("texts.jsonl").read_text().splitlines()]
+    return lambda: [len(each.ents) for each in pipeline.pipe(texts)]
+
+
+def digest():
+    """sumy's Luhn"""
+    import re
+
+    from sumy.nlp.stemmers import Stemmer
+    from sumy.parsers.plaintext import PlaintextParser
+    from sumy.summarizers.luhn import LuhnSummarizer
+
+    class Tokenizer:
+        to_sentences, to_words = re.compile(r"(?<=[.!?]) +").split, re.compile(r"\w+").findall
+
+    text = "\n\n".join(each["text"] for each in json.loads(Path("papers.jsonl").read_text())["documents"])
+    return lambda: LuhnSummarizer(Stemmer("english"))(PlaintextParser(text, Tokenizer).document, 4)
+
+
+def reconcile():
+    """RapidFuzz over the labels, in memory"""
+    from rapidfuzz import process
+
+    asked = json.loads(Path("asked.json").read_text())
+    return lambda: [process.extract(name, asked["labels"], limit=5) for name in asked["names"]]
+
+
+def match():
+    """rdflib only reading both"""
+    return lambda: (_read("a.nt"), _read("b.nt"))
+
+
+def align():
+    """rdflib, and RapidFuzz on the labels"""
+    from rapidfuzz import process
+    from rdflib import RDFS
+
+    def work():
+        first, second = (list(map(str, _read(f"{each}-ontology.nt").objects(None, RDFS.label))) for each in "ab")
+        return [process.extractOne(name, second) for name in first]
+
+    return work
+
+
+def communities():
+    """rdflib, and NetworkX's Louvain"""
+    import networkx
+    from rdflib import URIRef
+
+    def work():
+        links = ((subject, value) for subject, _, value in _read("graph.nt.gz") if isinstance(value, URIRef))
+        return networkx.community.louvain_communities(networkx.Graph(links), seed=0)
+
+    return work
+
+
+def topics():
+    """rdflib, and 200 sweeps of tomotopy"""
+    import tomotopy
+
+    def work():
+        graph, model = _read("graph.nt.gz"), tomotopy.LDAModel(k=100, seed=0)
+        for uri in set(graph.subjects()):
+            model.add_doc([str(term) for pair in graph.predicate_objects(uri) for term in pair])
+        model.train(200, workers=1)
+
+    return work
+
+
+if __name__ == "__main__":
+    chosen = globals()[sys.argv[1]]()
+    began = time.perf_counter()
+    chosen()
+    print(time.perf_counter() - began)
