@@ -134,7 +134,10 @@ def main() -> None:
     options = arguments(__doc__, spacy_python=sys.executable, sizes="small,large", interfaces=",".join(INTERFACES))
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        kgbrief("demo", cwd=folder)  # so that no row pays for compiling
+        warm_up = make_workload(options.data.resolve(), Path(folder, "warm-up"), False)
+        with chdir(warm_up.folder):
+            for _, step in by_command(warm_up):
+                step()  # so that no row pays for compiling
         for size in options.sizes.split(","):
             load = make_workload(options.data.resolve(), Path(folder, size), size == "large")
             with chdir(load.folder):

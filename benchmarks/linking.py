@@ -17,7 +17,7 @@ from models.linking.linking import link
 from models.linking.training import fit_linker, fit_place_weights, fit_to_documents, to_lesson
 from tests.support.servers import program
 from workers.context import Context, connect
-from workers.operations import linking, loading, running
+from workers.operations import linking, loading, running, teaching_links
 from workers.runtime import tune_process
 from workers.settings import load_settings
 from workers.store.documents import Document
@@ -43,7 +43,7 @@ class LinkingSet:
             rows = (line.split("\t") for line in gzip.decompress(ranks.read_bytes()).decode().splitlines())
             prior = Path(context.settings.db).with_suffix(".tsv")
             prior.write_text("".join(f"{name}\t{iri}\t{1 / int(rank) ** 2}\n" for name, iri, rank in rows))
-            linking.set_names(context, prior)
+            teaching_links.set_names(context, prior)
         self.base = linking.open_base(context)
         self.records = {split: records(folder / f"{split}.jsonl.gz") for split in ("dev", "test")}
         self.dev, self.test = (

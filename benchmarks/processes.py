@@ -33,7 +33,9 @@ def _descendants(pid: int) -> Iterator[int]:
 def _megabytes(pid: int) -> tuple[int, int]:
     """Now, and at its peak. Only Python processes count, and so no server that they talk to."""
     with suppress(OSError, IndexError):
-        if "python" in Path(f"/proc/{pid}/exe").readlink().name:
+        # Until a child has begun its own program, it shows this one's memory.
+        has_begun = Path(f"/proc/{pid}/cmdline").read_bytes() != Path("/proc/self/cmdline").read_bytes()
+        if has_begun and "python" in Path(f"/proc/{pid}/exe").readlink().name:
             status = Path(f"/proc/{pid}/status").read_text()
             now, peak = (int(status.split(name)[1].split()[0]) // 1024 for name in ("VmRSS:", "VmHWM:"))
             return now, peak

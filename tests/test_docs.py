@@ -11,6 +11,7 @@ import httpx
 from typer.main import get_command
 from typer.testing import CliRunner
 
+from tests.support import graphs
 from tests.support.product import service, sql
 from workers.cli import app
 from workers.settings import Settings
@@ -76,6 +77,20 @@ def test_the_service_page(kgbrief, capfd, start):
 def test_the_readme_shows_real_output(kgbrief):
     printed = kgbrief("demo").out.splitlines()
     assert [line for line in blocks("README.md", "text")[0].splitlines() if line not in printed] == []
+
+
+def test_the_readme_works_on_a_graph_of_ones_own(kgbrief):
+    graphs.write("graph.ttl", graphs.library(30))
+    for program, *words in (shlex.split(line, comments=True) for line in blocks("README.md", "sh")[1].splitlines()):
+        assert kgbrief(*words).out if program == "kgbrief" else sql(*words)
+
+
+def test_every_command_in_the_docs_parses():
+    pages = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    lines = re.findall(r"^ *kgbrief ((?!is |enriches )[a-z]+ [^>&#\n]*)", pages, re.MULTILINE)
+    assert len(lines) > 25
+    for name, *words in map(shlex.split, lines):
+        get_command(app).commands[name].make_context(name, words)
 
 
 def test_the_walk_through_from_a_feed_to_a_report(kgbrief):

@@ -76,14 +76,14 @@ def load(
     kgbrief load --source dump.nt.gz --source ontology.ttl
     """
     from workers.operations import loading
-    from workers.store import jobs
+    from workers.store import backlog
 
     if not (drop or call.settings.source or call.settings.reference):
         raise UsageError("name what to load with --source, or what to remove with --drop")
     context = call.open_pipeline(create=not drop)
     for name in drop or ():
         loading.drop(context, name)
-    if not call.settings.broker and (queued := len(context.database.read(jobs.open_keys))):
+    if not call.settings.broker and (queued := len(context.database.read(backlog.open_keys))):
         call.terminal.note(f"{queued:,} jobs are queued; `kgbrief run` works through them")
 
 

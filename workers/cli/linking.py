@@ -38,7 +38,7 @@ def link(
     """
     from workers.cli import cards, output
     from workers.inputs.documents import read_documents, to_document
-    from workers.operations import linking
+    from workers.operations import linking, teaching_links
     from workers.store.documents import name_for
 
     if not (texts or files):
@@ -50,7 +50,7 @@ def link(
         raise InputError(str(error)) from error
     context = call.open_pipeline(create=bool(call.settings.source or call.settings.reference))
     if names:
-        linking.set_names(context, names)
+        teaching_links.set_names(context, names)
     linking.open_base(context)
     submitted = linking.submit(context, chain(typed, *(read_documents(context, path) for path in files or ())), how)
     if no_wait:

@@ -15,10 +15,10 @@ def worker(call: Call, concurrency: Concurrency = None) -> None:
     \b
     kgbrief worker --db postgresql://localhost/kg --broker redis://localhost
     """
-    from workers.operations.serving import serve_queue
+    from workers.operations.working import work_until_stopped
 
     context = call.open_pipeline()
-    call.failed = serve_queue(context, concurrency) != 0
+    call.failed = work_until_stopped(context, concurrency) != 0
 
 
 @command()

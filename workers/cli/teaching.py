@@ -71,7 +71,7 @@ def train(
     kgbrief train summarizer --gold picks.jsonl
     """
     from workers.cli.output import print_records
-    from workers.operations import exploring, linking, reshaping, running, teaching
+    from workers.operations import exploring, reshaping, running, teaching_links, teaching_summaries
 
     from_graph = step in (Step.TOPICS, Step.TYPES)
     if reset + bool(gold) != (not from_graph):
@@ -80,14 +80,13 @@ def train(
         )
     context = call.open_pipeline()
     if names:
-        linking.set_names(context, names)
+        teaching_links.set_names(context, names)
     if from_graph:
         fitted = exploring.refit(context, step is Step.TOPICS)
         print_records([fitted], list(fitted), form)
     elif gold:
-        trial = (
-            teaching.train_summarizer(context, gold) if step is Step.SUMMARIZER else linking.train_linker(context, gold)
-        )
+        teach = teaching_summaries.train_summarizer if step is Step.SUMMARIZER else teaching_links.train_linker
+        trial = teach(context, gold)
         print_records([trial._asdict()], trial._fields, form)
         if trial.cross_validated < trial.current:
             call.terminal.note(f"this scores below the model before it; `kgbrief train {step} --reset` undoes it")

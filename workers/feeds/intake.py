@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from api_client.feeds.feed import Change
 from models.graph.terms import key_of
 from workers.operations.forgetting import bury, revive
-from workers.store import jobs, tombstones
+from workers.store import backlog, jobs, tombstones
 from workers.store.jobs import Lane, Submission
 from workers.store.tombstones import Tombstone
 from workers.store.transaction import Transaction
@@ -28,7 +28,7 @@ class Filters:
 def take_in(transaction: Transaction, changes: Iterable[Change], filters: Filters, may_lag: bool) -> list[int]:
     """Returns the keys of the jobs. Of several events about one entity the latest wins, in whatever order they came."""
     changes = [each for each in changes if not filters.prefixes or each.iri.startswith(tuple(filters.prefixes))]
-    known = jobs.last_published(transaction, {each.iri for each in changes})
+    known = backlog.last_published(transaction, {each.iri for each in changes})
     latest: dict[str, Change] = {}
     for change in changes:
         if filters.lets_through(change, change.iri in known):

@@ -11,7 +11,7 @@ from workers.inputs.documents import read_documents, to_document
 from workers.inputs.records import read_records
 from workers.inputs.text import name_of, refuse
 from workers.inputs.uris import named
-from workers.store import entities, jobs, tasks
+from workers.store import backlog, entities, tasks
 from workers.store.jobs import job_key
 from workers.store.reports import Record
 from workers.store.transaction import in_batches
@@ -91,7 +91,7 @@ def digests_of(context: Context, names: Mapping[int, str]) -> Iterator[Record]:
 
 def read(context: Context, name: str) -> list[Record]:
     database = context.database
-    job = database.read(jobs.outcome, "digest", name)
+    job = database.read(backlog.outcome, "digest", name)
     if job and job.state != "done":
         raise Unknown(f"the digest {name!r} is not ready: its job is {job.state}")
     rows = database.read(tasks.digest, name)

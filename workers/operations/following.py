@@ -18,12 +18,12 @@ from workers.feeds.kinds import KINDS, FeedOptions, identify
 from workers.inputs.uris import to_submission
 from workers.operations import loading
 from workers.operations.running import finish
-from workers.operations.serving import working_alongside
 from workers.operations.waiting import Tally, cores
+from workers.operations.working import working_alongside
 from workers.queue.holding import holding
 from workers.sources.presets import PRESETS
 from workers.sources.remote import allow_named, open_web
-from workers.store import feeds, jobs, leases, sources
+from workers.store import backlog, feeds, leases, sources
 from workers.store.transaction import Transaction
 
 GATHER_SECONDS = 0.1
@@ -69,7 +69,7 @@ def follow(
                 events += _save(context, name, updates, filters, may_lag=kind not in ("folder", "stdin"))
             context.listener.progress("events", events, None)
             tend()
-    return None if settings.broker else finish(context, database.read(jobs.active_since, started_at), concurrency)
+    return None if settings.broker else finish(context, database.read(backlog.active_since, started_at), concurrency)
 
 
 def _gathered(inbox: "queue.Queue[Message]") -> Iterator[list[Update]]:

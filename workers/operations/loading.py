@@ -15,7 +15,7 @@ from workers.sources import files
 from workers.sources.edits import MAX_TRACKED, Edit, compare_files
 from workers.sources.kinds import kind_and_url
 from workers.sources.presets import PRESETS
-from workers.store import jobs, leases, name_index, sources, state, triples
+from workers.store import backlog, leases, name_index, sources, state, triples
 from workers.store.jobs import Lane
 from workers.store.sources import REFERENCE_GRAPH, SOURCE_GRAPH, Source
 from workers.store.transaction import Transaction, in_batches
@@ -127,7 +127,7 @@ def replace(context: Context, old: Source | None, new_id: int | None, lane: Lane
     """Swap one load for another, and requeue what that touches, in one transaction."""
     database = context.database
     old_id, new_id = old.id if old else -1, new_id or -2
-    edit = Edit(everything=not database.read(jobs.any_submitted) or (old is not None and old.kind != "file"))
+    edit = Edit(everything=not database.read(backlog.any_submitted) or (old is not None and old.kind != "file"))
     if graph == SOURCE_GRAPH and not edit.everything:
         keys = database.read(triples.keys_of_sources, (old_id, new_id), 20 * MAX_TRACKED)
         edit.everything = len(keys) == 20 * MAX_TRACKED

@@ -8,7 +8,7 @@ from models.text.wordnet import open_wordnet
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.recipe import Preference, StoredRecipe
-from workers.store import documents, entities, jobs, results, state, trained, triples
+from workers.store import backlog, documents, entities, jobs, results, state, trained, triples
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction
 
@@ -27,7 +27,7 @@ def adopt_settings(context: Context) -> None:
         if "wordnet" in named.get("bag", ()):
             open_wordnet(context.settings.wordnet)  # stop now, and not in every job
         changed = context.database.write(change_recipe, named)
-        has_results = context.database.read(jobs.any_submitted)
+        has_results = context.database.read(backlog.any_submitted)
         if changed and has_results:
             context.listener.note(f"recomputing stored results, since {', '.join(changed)} changed")
 

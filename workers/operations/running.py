@@ -7,7 +7,7 @@ from workers.context import Context
 from workers.operations.submitting import entities_of_files, submit
 from workers.operations.waiting import Tally, Waiter
 from workers.queue.upkeep import refresh_stale
-from workers.store import hosts, jobs, state
+from workers.store import backlog, hosts, jobs, state
 from workers.store.jobs import Submission
 from workers.store.transaction import Transaction
 
@@ -24,7 +24,7 @@ def run(context: Context, submissions: Iterable[Submission] | None = None, concu
         if context.settings.refresh_after:
             keys += database.write(refresh_stale, context.settings.refresh_after, 2**62)
         if submissions is None:
-            keys += database.read(jobs.open_keys)
+            keys += database.read(backlog.open_keys)
         database.write(_try_now, keys)
         tally = waiter.wait(keys, concurrency)
     database.write(state.end_run)
@@ -35,11 +35,11 @@ def finish(context: Context, keys: Iterable[int] | None = None, concurrency: int
     """Wait for these jobs, or for all that are open."""
     with closing(Waiter(context)) as waiter:
         return waiter.wait(
-            context.database.read(jobs.open_keys) if keys is None else keys, concurrency, keys is not None
+            context.database.read(backlog.open_keys) if keys is None else keys, concurrency, keys is not None
         )
 
 
 def _try_now(transaction: Transaction, keys: Sequence[int]) -> None:
     """Whoever runs a command again has usually just mended something."""
     hosts.lift_pauses(transaction)
-    jobs.expedite(transaction, set(jobs.open_keys(transaction, ["waiting"])).intersection(keys))
+    jobs.expedite(transaction, set(backlog.open_keys(transaction, ["waiting"])).intersection(keys))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from workers.context import Context
 from workers.queue.holding import holding
-from workers.store import claims, jobs, leases
+from workers.store import backlog, claims, leases
 from workers.store.transaction import Transaction, in_batches
 
 LARGE_RUN = 5000
@@ -28,7 +28,9 @@ class Tally:
     """With `held` for queued jobs that are fetched and wait for a model."""
 
     def update(self, transaction: Transaction) -> None:
-        self.states = sum((jobs.count_states(transaction, batch) for batch in in_batches(self.keys, 50_000)), Counter())
+        self.states = sum(
+            (backlog.count_states(transaction, batch) for batch in in_batches(self.keys, 50_000)), Counter()
+        )
 
     @property
     def unfetched(self) -> int:
@@ -112,7 +114,7 @@ class Waiter:
 
     def _report(self, tally: Tally) -> None:
         """Counting all open jobs is far cheaper than counting these, and mostly gives the same."""
-        unfinished, held = self._context.database.read(jobs.count_open)
+        unfinished, held = self._context.database.read(backlog.count_open)
         left = min(unfinished - held, tally.unfetched) if held else min(unfinished, tally.unfinished)
         if left:
             self._context.listener.progress(

@@ -16,7 +16,7 @@ from workers.pipeline.learned import Learned
 from workers.pipeline.type_rows import bagger
 from workers.queue.holding import holding
 from workers.sources.graph import Graph
-from workers.store import claims, jobs, leases, results, sources, state, versions
+from workers.store import backlog, claims, jobs, leases, results, sources, state, versions
 from workers.store.jobs import Lane
 from workers.store.transaction import Transaction, in_batches
 from workers.store.versions import has_model
@@ -40,7 +40,7 @@ def is_due(transaction: Transaction) -> bool:
     outlook = claims.outlook(transaction)
     named = sources.of_graph(transaction)
     if named and all(source.kind == "file" for source in named):
-        return jobs.has_entity_work(transaction)
+        return backlog.has_entity_work(transaction)
     if outlook.held_for is None or leases.live(transaction, leases.FIRST_FETCH):
         return False
     return outlook.held_for > FIRST_MODEL_AFTER_SECONDS or not (outlook.claimable or outlook.running)

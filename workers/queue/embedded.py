@@ -10,7 +10,7 @@ from workers.queue.helpers import GAVE_UP, Helper
 from workers.queue.holding import recover_from_dead_processes
 from workers.queue.tasks import Worker
 from workers.queue.upkeep import Upkeep
-from workers.store import jobs, state
+from workers.store import backlog, state
 
 
 class Crew:
@@ -40,7 +40,7 @@ class Embedded:
         self._context = context
         self._upkeep = Upkeep(context)
         context.database.write(recover_from_dead_processes)
-        if context.database.read(jobs.has_entity_work):
+        if context.database.read(backlog.has_entity_work):
             learn_if_due(context)
         self._crew = Crew(context, helpers) if helpers else None
         self._worker = Worker(context.settings, context.database.read(state.read).database_id)

@@ -28,7 +28,7 @@ from workers.inputs.documents import to_document
 from workers.inputs.uris import to_submission
 from workers.operations import digesting, inspecting, linking, submitting
 from workers.service.asking import Name, Number, TheCatalogue, TheContext
-from workers.store import documents, entities, jobs, reports
+from workers.store import backlog, documents, entities, reports
 from workers.store.documents import Document
 from workers.store.jobs import job_key
 from workers.store.reports import Record
@@ -107,7 +107,7 @@ def _sorted_out(items: Sequence[T], convert: Callable[[T], Any]) -> tuple[dict[i
 
 
 def _receipt(context: Context, keys: dict[int, int], refused: Sequence[Refusal] = ()) -> Receipt:
-    ids = context.database.read(jobs.ids_of, keys.values())
+    ids = context.database.read(backlog.ids_of, keys.values())
     return Receipt([ids.get(keys.get(index, 0)) for index in range(len(keys) + len(refused))], list(refused))
 
 

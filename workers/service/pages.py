@@ -14,7 +14,7 @@ from workers.inputs.uris import named
 from workers.operations import digesting, inspecting, linking, submitting
 from workers.service.asking import Count, Fields, Name, TheCatalogue, TheContext
 from workers.service.rendering import address, render
-from workers.store import documents, entities, jobs, throughput
+from workers.store import backlog, documents, entities, throughput
 
 RESULTS, MENTIONS, FAILURES = 12, 20, 50
 CHARTED_MINUTES = 30
@@ -40,7 +40,7 @@ class Retry(BaseModel):
 def _once_done(context: Context, keys: Collection[int], destination: str) -> Response:
     """Most jobs end within a moment. If not, the next page says that it is waiting."""
     gives_up, under_way = time.monotonic() + WAIT_SECONDS, {"queued", "running", "held"}
-    while under_way.intersection(context.database.read(jobs.count_states, keys)) and time.monotonic() < gives_up:
+    while under_way.intersection(context.database.read(backlog.count_states, keys)) and time.monotonic() < gives_up:
         time.sleep(0.02)
     return RedirectResponse(destination, 303)
 
@@ -66,8 +66,8 @@ def entity(context: TheContext, catalogue: TheCatalogue, uri: Name) -> HTMLRespo
         uri=iri,
         card=card,
         shown=CHARACTERS_SHOWN,
-        job=database.read(jobs.outcome, "entity", iri),
-        digest_job=database.read(jobs.outcome, "digest", iri),
+        job=database.read(backlog.outcome, "entity", iri),
+        digest_job=database.read(backlog.outcome, "digest", iri),
         mentions=linking.mentions_in_context(context, iri, MENTIONS),
     )
 
@@ -112,7 +112,7 @@ def document(context: TheContext, name: Name, start: Count = 0) -> HTMLResponse:
     return render(
         "document.html",
         name=name,
-        job=context.database.read(jobs.outcome, "link", name),
+        job=context.database.read(backlog.outcome, "link", name),
         start=start,
         pieces=pieces,
         rest=stored.text[reached:end],

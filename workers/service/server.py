@@ -13,8 +13,8 @@ import uvicorn
 from workers.context import Context, connect
 from workers.errors import KgbriefError, UsageError
 from workers.operations.catalogue import Catalogue
-from workers.operations.serving import working_alongside
 from workers.operations.waiting import cores
+from workers.operations.working import working_alongside
 from workers.service.app import make_app
 from workers.settings import Settings
 

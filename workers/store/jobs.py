@@ -1,6 +1,5 @@
-"""Putting work into the jobs table. `claims` takes it out."""
+"""Putting work into the jobs table. `claims` takes it out, and `backlog` looks at it."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -29,11 +28,6 @@ class Submission(NamedTuple):
     published_at: float | None = None
     heard_at: float | None = None
     """Set for news from a feed, which the source may be slow to reflect."""
-
-
-class Outcome(NamedTuple):
-    state: str
-    error: str | None
 
 
 _FINISHED = "jobs.finished_at IS NOT NULL"
@@ -92,10 +86,6 @@ def submit_named(transaction: Transaction, kind: str, names: Collection[str]) ->
         f"ON CONFLICT (key) DO UPDATE SET {_REOPEN}, attempts = 0, due_at = COALESCE(jobs.due_at, excluded.due_at)",
     )
     return [row[0] for row in rows]
-
-
-def has_entity_work(transaction: Transaction) -> bool:
-    return bool(transaction.value("SELECT EXISTS (SELECT 1 FROM jobs WHERE state = 'queued' AND kind = 'entity')"))
 
 
 def requeue(transaction: Transaction, uris: Collection[str], lane: Lane, refetch: bool = False) -> list[int]:
@@ -174,11 +164,6 @@ def release_held(transaction: Transaction) -> None:
     transaction.execute(f"UPDATE jobs SET lane = {Lane.NORMAL} WHERE state = 'queued' AND lane = {Lane.HELD}")
 
 
-def open_keys(transaction: Transaction, states: Sequence[str] = ("queued", "running", "waiting")) -> list[int]:
-    # One query for each state, because each has its own index.
-    return transaction.column(" UNION ALL ".join(f"SELECT key FROM jobs WHERE state = '{each}'" for each in states))
-
-
 def cancel(transaction: Transaction, uris: Collection[str]) -> None:
     """Delete the jobs for these entities. A worker that is running one then stores nothing."""
     transaction.execute("DELETE FROM jobs WHERE uri IN :uris AND kind = 'entity'", uris=uris)
@@ -207,59 +192,3 @@ def prune(transaction: Transaction, keep_seconds: float, after: int, limit: int)
         before=before,
     )
     return int(last or 0)
-
-
-def any_submitted(transaction: Transaction) -> bool:
-    return bool(transaction.value("SELECT EXISTS (SELECT 1 FROM jobs) OR EXISTS (SELECT 1 FROM entities)"))
-
-
-def count_states(transaction: Transaction, keys: Collection[int]) -> Counter[str]:
-    rows = transaction.rows(
-        f"""SELECT CASE WHEN lane = {Lane.HELD} THEN 'held' ELSE state END, count(*) FROM jobs
-        WHERE key IN :keys GROUP BY 1""",
-        keys=keys,
-    )
-    return Counter(dict(rows))
-
-
-def count_open(transaction: Transaction) -> tuple[int, int]:
-    """How many of all jobs are unfinished, and how many of those are held. Reads only small indexes."""
-    unfinished, held = transaction.rows(
-        f"""SELECT (SELECT count(*) FROM jobs WHERE state = 'queued')
-            + (SELECT count(*) FROM jobs WHERE state = 'running') + (SELECT count(*) FROM jobs WHERE state = 'waiting'),
-            (SELECT count(*) FROM jobs WHERE state = 'queued' AND lane = {Lane.HELD})"""
-    )[0]
-    return unfinished, held
-
-
-def active_since(transaction: Transaction, moment: float) -> list[int]:
-    return transaction.column("SELECT key FROM jobs WHERE finished_at IS NULL OR finished_at >= :at", at=moment)
-
-
-def last_published(transaction: Transaction, uris: Collection[str]) -> dict[str, float | None]:
-    """For those of `uris` that have a job or results, the time of the latest event about them."""
-    with_results = transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=uris)
-    with_jobs = transaction.rows("SELECT uri, max(published_at) FROM jobs WHERE uri IN :uris GROUP BY uri", uris=uris)
-    return dict.fromkeys(with_results) | dict(with_jobs)
-
-
-def open_of_kind(transaction: Transaction, kind: str) -> list[int]:
-    """Among the fresh jobs, where all but entity jobs are."""
-    query = f"SELECT key FROM jobs WHERE state = 'queued' AND lane = {Lane.FRESH} AND kind = :kind"
-    return transaction.column(query, kind=kind)
-
-
-def ids_of(transaction: Transaction, keys: Collection[int]) -> dict[int, int]:
-    return dict(transaction.rows("SELECT key, id FROM jobs WHERE key IN :keys", keys=keys))
-
-
-def outcome(transaction: Transaction, kind: str, name: str) -> Outcome | None:
-    """How the job of this name stands. An entity's may have been submitted under another."""
-    rows = transaction.rows(
-        """SELECT state, error FROM jobs WHERE key = :key
-        UNION ALL SELECT state, error FROM jobs WHERE uri = :name AND kind = :kind""",
-        key=job_key(name, kind),
-        name=name,
-        kind=kind,
-    )
-    return Outcome(*rows[0]) if rows else None

@@ -14,7 +14,7 @@ from workers.queue.worker import run_worker
 from workers.store import claims, leases, state
 
 
-def serve_queue(context: Context, concurrency: int | None = None) -> int:
+def work_until_stopped(context: Context, concurrency: int | None = None) -> int:
     """Returns the exit status."""
     concurrency = concurrency or cores()
     context.listener.note(f"working on {context.database.name} at concurrency {concurrency}; Ctrl-C stops")
