@@ -11,7 +11,7 @@ from models.arrays import Flags, Floats, Ints, combine, kernel, owners_of
 from models.text.vectors import dots, inverse_frequencies, search
 
 CANDIDATES = 12
-ROUNDS, MOST_ROUNDS, SPREADING = 7, 30, 1.01
+ROUNDS, MOST_ROUNDS, SPREADING = 5, 30, 1.01
 """Further rounds follow while trust still grows by this factor, as when few names are shared."""
 SETTLED_FROM = 0.25
 """The margin beyond which a pair's nodes stop looking for other partners."""
@@ -104,9 +104,10 @@ def propagate(first: Side, second: Side, given: tuple[Ints, Ints], structure_sha
     def free(codes: Ints) -> Ints:
         return codes[~np.isin(codes // width, given[0]) & ~np.isin(codes % width, given[1])]
 
-    by_text = free(candidates(first, second, first.texts, second.texts))
+    texts = _shared(first.texts, second.texts)
+    by_text = free(candidates(first, second, *texts))
     left, right = np.divmod(by_text, width)
-    known_text = dots(first.texts, second.texts, left, right)
+    known_text = dots(*texts, left, right)
     pairs = to_pairs(left, right, known_text, np.zeros(len(left)), known_text)
     trusted = 0.0
     for done in range(MOST_ROUNDS):
@@ -118,16 +119,17 @@ def propagate(first: Side, second: Side, given: tuple[Ints, Ints], structure_sha
         trusted = trust.sum()
         anchors = np.append(left[trust > 0], given[0]), np.append(right[trust > 0], given[1])
         links = _link_vectors(first, second, anchors, np.append(trust[trust > 0], np.ones(len(given[0]))))
+        linkedness, links = _linkedness(links, anchors), _shared(*links)
         is_settled = pairs.assigned & (pairs.margin > SETTLED_FROM)
         settled = left[is_settled], right[is_settled]
-        by_links = free(candidates(first, second, *_rare(*links), settled))
+        by_links = free(candidates(first, second, *_shared(*links, MOST_SHARERS), settled))
         codes = _distinct(np.concatenate([by_text, by_links, settled[0] * width + settled[1]]))
         left, right = np.divmod(codes, width)
         text = np.full(len(codes), -1.0)
         text[np.searchsorted(codes, by_text)] = known_text
-        text[text < 0] = dots(first.texts, second.texts, left[text < 0], right[text < 0])
+        text[text < 0] = dots(*texts, left[text < 0], right[text < 0])
         structure = dots(*links, left, right)
-        score = text + structure_share * (structure - _linkedness(links, anchors) * text)
+        score = text + structure_share * (structure - linkedness * text)
         pairs = to_pairs(left, right, text, structure, score)
     return pairs
 
@@ -138,13 +140,13 @@ def _linkedness(links: tuple[sparse.csr_matrix, sparse.csr_matrix], anchors: tup
     return float(np.sqrt(np.percentile(ours * theirs, 75))) if len(ours) else 0.0
 
 
-def _rare(a: sparse.csr_matrix, b: sparse.csr_matrix) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
-    is_rare = np.maximum(a.getnnz(axis=0), b.getnnz(axis=0)) <= MOST_SHARERS
-    a, b = a.copy(), b.copy()
-    for each in (a, b):
-        each.data *= is_rare[each.indices]
-        each.eliminate_zeros()
-    return a, b
+def _shared(
+    a: sparse.csr_matrix, b: sparse.csr_matrix, most_sharers: float = np.inf
+) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+    """Only the columns that both use. The others add nothing to a product, and push its tables out of the cache."""
+    counts = a.getnnz(axis=0), b.getnnz(axis=0)
+    kept = np.flatnonzero((np.minimum(*counts) > 0) & (np.maximum(*counts) <= most_sharers))
+    return a[:, kept], b[:, kept]
 
 
 def _link_vectors(
