@@ -42,6 +42,12 @@ class Classes:
             (np.ones(len(pairs)), tuple(zip(*pairs, strict=True))), (len(self.prior_shift), len(self.iris))
         )
 
+    @cached_property
+    def labels_above(self) -> sparse.csr_matrix:
+        """For each label, which labels are its superclasses."""
+        count = len(self.prior_shift)
+        return self._membership[:, :count] - sparse.identity(count, format="csr")
+
     def roll_up(self, chances: Floats) -> Floats:
         """From labels to all classes: a class has its own chance and its subclasses'."""
         rolled: Floats = np.minimum(chances @ self._membership, 1)

@@ -2,16 +2,23 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from models.arrays import Floats, Ints, ranks_within
+from models.types.calibration import Calibration, softmax
 from models.types.classes import Classes
-from models.types.model import Columns, Examples, Scorer, Typer, softmax
+from models.types.model import Columns, Examples, Scorer, Typer
 
 REMEMBERED = 6
+CALIBRATION_SAMPLE = 4000
+SOFTENING = 0.7
+"""Hedging works on chances flatter than the final ones, so that runners-up have a say in it."""
+UNFORESEEABLE = 0.25
+"""The share of errors that no score warns of, such as those where the asserted type is the wrong one."""
 Fit = Callable[[sparse.csr_matrix, Ints, int], Scorer]
 """From rows, their labels and the number of labels."""
 
@@ -23,7 +30,13 @@ def linear_scorer(weights: sparse.spmatrix | Floats, bias: Floats) -> Scorer:
 
 
 def fit_typer(
-    classes: Classes, columns: Columns, matrix: sparse.csr_matrix, keys: Ints, labels: Ints, fit: Fit
+    classes: Classes,
+    columns: Columns,
+    matrix: sparse.csr_matrix,
+    keys: Ints,
+    labels: Ints,
+    fit: Fit,
+    hedging: float = 0,
 ) -> Typer:
     """Rows of `matrix` beyond `keys` are made-up examples, which are never held out."""
     count = len(classes.prior_shift)
@@ -42,17 +55,40 @@ def fit_typer(
     best = np.take_along_axis(held_out, top, axis=1)
     rest = (held_out.sum(axis=1) - best.sum(axis=1)) / max(count - REMEMBERED, 1)
     examples = Examples(keys, top.astype(np.int16), np.column_stack([best, rest]).astype(np.float32))
-    return Typer(classes, columns, scorer, examples, _sharpness(held_out, labels), float(np.mean(top[:, 0] == labels)))
+    calibration = _calibrate(held_out, labels, classes, hedging)
+    return Typer(classes, columns, scorer, examples, calibration, float(np.mean(top[:, 0] == labels)))
 
 
-def _sharpness(scores: Floats, labels: Ints) -> float:
-    """The scale at which the mean confidence equals the accuracy, counted as if one more had been wrong."""
-    accuracy = np.sum(scores.argmax(axis=1) == labels) / (len(labels) + 1)
-    sample = scores[:: 1 + len(scores) // 4000]
+def _calibrate(scores: Floats, labels: Ints, classes: Classes, hedging: float) -> Calibration:
+    """From held-out scores. The mean confidence in the best label comes to equal how often that is true.
 
+    Graphs often assert a superclass where a finer class would fit. The fewer examples a label has,
+    the less they show where that line runs, so the more `hedging` leans to its superclasses.
+    """
+    count, step = scores.shape[1], 1 + len(scores) // CALIBRATION_SAMPLE
+    # Half an error more for each label: a clean record on a handful of examples proves little.
+    trials = len(labels) + count / 2
+    sharpness = _scale_to_reach(
+        np.sum(scores.argmax(axis=1) == labels) / trials, lambda scale: softmax(scale * scores[::step]).max(axis=1)
+    )
+    calibration = Calibration(SOFTENING * sharpness, hedging / np.sqrt(np.bincount(labels, minlength=count)))
+    log_odds = calibration.log_odds(scores, classes)
+    best = log_odds.argmax(axis=1)
+    implies = np.eye(count, dtype=bool) | classes.labels_above.toarray().astype(bool)
+    accuracy = float(implies[labels, best].sum() / trials)
+    calibration = replace(calibration, noise=UNFORESEEABLE * (1 - accuracy))
+    backs_best = implies.T[best[::step]]
+    power = _scale_to_reach(
+        accuracy, lambda scale: (replace(calibration, power=scale).temper(log_odds[::step]) * backs_best).sum(axis=1)
+    )
+    return replace(calibration, power=power)
+
+
+def _scale_to_reach(accuracy: float, confidences: Callable[[float], Floats]) -> float:
     def gap(log_scale: float) -> float:
-        return float(abs(softmax(np.exp(log_scale) * sample).max(axis=1).mean() - accuracy))
+        return float(confidences(float(np.exp(log_scale))).mean() - accuracy)
 
-    grid = np.linspace(-5, 5, 11)
-    near = min(grid, key=gap)
-    return float(np.exp(optimize.minimize_scalar(gap, bounds=(near - 1, near + 1), options={"xatol": 0.01}).x))
+    low, high = -6.0, 6.0
+    if gap(low) >= 0:
+        return float(np.exp(low))
+    return float(np.exp(high if gap(high) <= 0 else optimize.brentq(gap, low, high, xtol=0.01)))

@@ -1,6 +1,7 @@
 """The default typer: a linear SVM for each class, on TF-IDF blocks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -13,15 +14,24 @@ from models.types.fitting import fit_typer, linear_scorer
 from models.types.model import Columns, Scorer, Typer
 
 MAX_COLUMNS = 200_000
-COST, NEGLIGIBLE = 1.0, 0.01
+COST, NEGLIGIBLE = 0.7, 0.01
 BLOCK_WEIGHTS = {
-    Block.VALUES: 0.6,
-    Block.NEIGHBOUR_TYPES: 0.6,
-    Block.NAME: 0.4,
-    Block.DEFINITION: 0.8,
-    Block.OTHER_TEXT: 0.6,
+    Block.PREDICATES: 0.8,
+    Block.VALUES: 0.5,
+    Block.NEIGHBOUR_TYPES: 0.5,
+    Block.NAME: 0.55,
+    Block.ABSTRACT: 1.2,
+    Block.FIRST_SENTENCE: 0.5,
+    Block.DEFINITION: 0.7,
+    Block.OTHER_TEXT: 0.7,
     Block.PAGE_LINKS: 0.7,
+    Block.HEAD: 0.4,
+    Block.PREDICATE_WORDS: 0.35,
+    Block.PREDICATE_PAIRS: 0.35,
 }
+IDF_POWER, HEDGING = 0.7, 0.55
+BALANCE = 0.6
+"""0 weighs all examples alike, and 1 all classes."""
 RIVALS = 1500
 """For each class, how many of the examples most like its own it is trained against, besides a random few."""
 
@@ -44,19 +54,22 @@ def fit_linear(classes: Classes, features: Features, keys: Ints, labels: Ints, c
     features = stack([features, made_up])
     column_keys, counts = frequencies(features)
     block_weights = np.array([BLOCK_WEIGHTS.get(block, 1.0) for block in Block], np.float32)
-    columns = Columns(column_keys, np.log(features.entities / counts).astype(np.float32) + 1, block_weights)
+    weights = (np.log(features.entities / counts) + 1) ** IDF_POWER
+    columns = Columns(column_keys, weights.astype(np.float32), block_weights)
+    labels = np.append(labels, np.arange(len(class_names)))
     return fit_typer(
-        classes, columns, columns.matrix(features), keys, np.append(labels, np.arange(len(class_names))), fit_svm
+        classes, columns, columns.matrix(features), keys, labels, partial(fit_svm, balance=BALANCE), HEDGING
     )
 
 
-def fit_svm(matrix: sparse.csr_matrix, labels: Ints, count: int) -> Scorer:
+def fit_svm(matrix: sparse.csr_matrix, labels: Ints, count: int, balance: float = 0) -> Scorer:
     """Only examples near a class can be its support vectors, so it need not meet the rest."""
     members = sparse.csr_matrix(
         (np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))), (count, len(labels))
     )
     centres, chance = members @ matrix, np.random.default_rng(0)
     wide = matrix.astype(np.float64)
+    importance = (len(labels) / count / np.bincount(labels)[labels]) ** balance
     weights, bias = [], np.full(count, -1.0)
     for label in range(count):
         is_member = labels == label
@@ -67,7 +80,8 @@ def fit_svm(matrix: sparse.csr_matrix, labels: Ints, count: int) -> Scorer:
         if not is_met.all():
             likeness = matrix @ centres[label].toarray().ravel() * ~is_member
             is_met[np.argsort(-likeness)[: RIVALS + 2 * is_member.sum()]] = True
-        svm = LinearSVC(C=COST, dual=True, tol=0.1, max_iter=30, random_state=0).fit(wide[is_met], is_member[is_met])
+        svm = LinearSVC(C=COST, dual=True, tol=0.1, max_iter=30, random_state=0)
+        svm.fit(wide[is_met], is_member[is_met], importance[is_met])
         weights.append(sparse.csr_matrix(svm.coef_ * (np.abs(svm.coef_) > NEGLIGIBLE)))
         bias[label] = svm.intercept_[0]
     return linear_scorer(sparse.vstack(weights).T, bias)

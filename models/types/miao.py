@@ -23,11 +23,12 @@ from models.types.model import Columns, Scorer, Typer
 Classifier = Literal["bayes", "forest", "svm"]
 SELECTED_FROM = 0.85
 NEAREST_WORDS, DIMENSIONS, TREES = 20, 50, 40
+NOT_IN_THE_PAPER = Block.NEIGHBOUR_TYPES, Block.PREDICATE_WORDS, Block.PREDICATE_PAIRS
 
 
 def fit_miao(classes: Classes, features: Features, keys: Ints, labels: Ints, classifier: Classifier) -> Typer:
     candidates = frequencies(features)[0]
-    columns = Columns(candidates[block_of(candidates) != Block.NEIGHBOUR_TYPES])
+    columns = Columns(candidates[~np.isin(block_of(candidates), NOT_IN_THE_PAPER)])
     is_word = block_of(columns.keys) == Block.ABSTRACT
     fit = CLASSIFIERS[classifier]
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Floats, Ints, empty_field, kernel, positions_in
+from models.types.calibration import Calibration
 from models.types.classes import Classes, Types
 from models.types.features import Features, block_of
 
@@ -113,7 +114,7 @@ class Typer:
     columns: Columns = field(default_factory=Columns)
     scorer: Scorer = field(default_factory=Scorer)
     examples: Examples = field(default_factory=Examples)
-    sharpness: float = 1.0
+    calibration: Calibration = field(default_factory=Calibration)
     accuracy: float | None = None
     """On examples that were held out."""
 
@@ -124,7 +125,7 @@ class Typer:
             remembered = self.examples.scores[places[rows]]
             scores[rows] = remembered[:, -1:]
             scores[rows[:, None], self.examples.labels[places[rows]]] = remembered[:, :-1]
-        return softmax(self.sharpness * scores + self.classes.prior_shift)
+        return self.calibration.chances(scores, self.classes)
 
     def judge(self, chances: Floats, asserted: Sequence[Types], min_confidence: float) -> list[Verdict]:
         """`asserted` has each entity's types with their superclasses."""
@@ -153,9 +154,3 @@ class Typer:
                     else Verdict()
                 )
         return verdicts
-
-
-def softmax(scores: Floats) -> Floats:
-    odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
