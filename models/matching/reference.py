@@ -8,18 +8,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, empty_field, positions_in, ranks_within
+from models.arrays import Floats, Ints, combine, empty_field, owners_of, positions_in, ranks_within
 from models.graph.facts import Facts
 from models.graph.network import Network
 from models.graph.terms import key_of, local_name
 from models.graph.vocabulary import Role
 from models.graph.wording import name_from_iri
 from models.text.vectors import count_words, dots, inverse_frequencies, search, unit_rows, weighted
-from models.text.words import BUCKETS, words
+from models.text.words import BUCKETS, bucket, words
 
 CANDIDATES, SHARPNESS, ACCEPTED_FROM = 10, 14.0, 0.5
 NO_MATCH_SCORE = 0.33
 """What a candidate must beat to be likelier than none."""
+TAKEN = 0.6
+"""What is left of a candidate's score when the source already links another of its entities to it."""
+ROLE_SHARPNESS = 15.0
+WRONG_LINKS = 0.05
+"""The doubt that stays with even a stated link."""
 
 
 class Found(NamedTuple):
@@ -34,15 +39,42 @@ def _counts(names: Sequence[str], links: sparse.csr_matrix) -> list[sparse.csr_m
     return [count_words(map(words, names), grams=True), links]
 
 
+def _roles(count: int, owners: Ints, relations: Ints, neighbours: Ints) -> list[sparse.csr_matrix]:
+    """Each entity's relations, alone and with the row of the reference that they lead to, where that is known."""
+    is_known = neighbours >= 0
+    with_neighbour = combine(relations, neighbours, 0)[is_known] % BUCKETS
+    return [
+        sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (count, BUCKETS))
+        for rows, columns in ((owners, relations), (owners[is_known], with_neighbour))
+    ]
+
+
+def _relation_bucket(predicate: str, incoming: bool) -> int:
+    """By local name, which the same relation often keeps from one graph to another."""
+    return bucket(f"{incoming} {local_name(predicate)}")
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """A row for each entity of the reference, and the weight of each column."""
+
+    starts: Ints = empty_field(np.int32)
+    columns: Ints = empty_field(np.int32)
+    values: Floats = empty_field(np.float32)
+    weights: Floats = empty_field(np.float32)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_matrix:
+        return sparse.csr_matrix((self.values, self.columns, self.starts), (len(self.starts) - 1, len(self.weights)))
+
+
 @dataclass(frozen=True)
 class Reference:
     """The reference's entities by their names and neighbours, and the links to it that are known."""
 
     iris: list[str] = field(default_factory=list)
-    starts: Ints = empty_field(np.int32)
-    columns: Ints = empty_field(np.int32)
-    values: Floats = empty_field(np.float32)
-    weights: Floats = empty_field(np.float32)
+    profiles: Vectors = field(default_factory=Vectors)
+    roles: Vectors = field(default_factory=Vectors)
     anchor_keys: Ints = empty_field(np.int64)
     anchor_rows: Ints = empty_field(np.int64)
     """For nodes of the source that are the same as an entity of the reference: which."""
@@ -53,12 +85,8 @@ class Reference:
     """For each of `classes`, the chance of each of the typer's labels."""
 
     @cached_property
-    def _matrix(self) -> sparse.csr_matrix:
-        return sparse.csr_matrix((self.values, self.columns, self.starts), (len(self.iris), len(self.weights)))
-
-    @cached_property
     def _index(self) -> sparse.csc_matrix:
-        return self._matrix.tocsc()
+        return self.profiles.matrix.tocsc()
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -78,9 +106,12 @@ class Reference:
             facts.reading.value_label(each.iri, node)
             for each, node in zip(facts.descriptions, facts.own_nodes, strict=True)
         ]
-        queries = _vectors(_counts(names, links), self.weights, self._index)
+        queries = _vectors(_counts(names, links), self.profiles.weights, self._index)
         entity, row = search(queries, self._index, CANDIDATES)
-        odds = np.exp(SHARPNESS * (dots(queries, self._matrix, entity, row) - NO_MATCH_SCORE))
+        odds = np.exp(SHARPNESS * (dots(queries, self.profiles.matrix, entity, row) - NO_MATCH_SCORE))
+        # Any two entities of a kind share roles, so roles say which candidate it is, but not whether it is any.
+        shares = odds * np.exp(ROLE_SHARPNESS * dots(self._roles_of(facts, neighbours), self.roles.matrix, entity, row))
+        odds = shares * np.bincount(entity, odds)[entity] / np.bincount(entity, shares)[entity]
         stated = self._anchored(facts.entity_keys)
         for place, each in enumerate(facts.descriptions):
             same = (self._rows.get(iri, -1) for iri in each.outgoing.get(SAME_AS, ()))
@@ -90,6 +121,12 @@ class Reference:
         entity, row = np.append(entity[is_open], certain), np.append(row[is_open], stated[certain])
         order = np.lexsort((-chance, entity))
         return Found(entity[order], row[order], chance[order])
+
+    def _roles_of(self, facts: Facts, neighbours: Ints) -> sparse.csr_matrix:
+        rows = np.flatnonzero((facts.node_keys[facts.value] != 0) & ~facts.has_role(Role.TYPE))
+        relations = np.array([_relation_bucket(each.predicate, each.incoming) for each in facts.relations], np.int64)
+        blocks = _roles(len(facts.descriptions), facts.entity[rows], relations[facts.relation[rows]], neighbours[rows])
+        return _vectors(blocks, self.roles.weights)
 
     def best(self, found: Found) -> dict[int, tuple[str, float]]:
         """The accepted match of each entity that has one."""
@@ -113,7 +150,7 @@ SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 def _vectors(
     blocks: list[sparse.csr_matrix], weights: Floats, index: sparse.csc_matrix | None = None
 ) -> sparse.csr_matrix:
-    """Names and neighbours count alike. A name in a script that the reference lacks does not count at all."""
+    """Both blocks count alike. A name in a script that the reference lacks does not count at all."""
     parts = [weighted(blocks[0], weights[:BUCKETS]), weighted(blocks[1], weights[BUCKETS:])]
     if index is not None:
         known = np.diff(index.indptr)[parts[0].indices] > 0
@@ -146,13 +183,33 @@ def index_reference(network: Network, stated: Mapping[str, Sequence[str]]) -> Re
     }
     anchors |= foreign
     adjacency = network.adjacency(network.with_role(Role.TYPE))[members][:, members]
-    blocks = _counts(list(map(network.label, iris)), (adjacency + adjacency.T).sign())
-    weights = np.concatenate([inverse_frequencies(each) for each in blocks])
-    matrix = _vectors(blocks, weights)
+    profiles = _index_blocks(_counts(list(map(network.label, iris)), (adjacency + adjacency.T).sign()))
+    profiles.values[np.isin(owners_of(profiles.starts), list(foreign.values()))] *= TAKEN
+    roles = _index_blocks(_roles_in(network, members))
     kinds, classes = _kinds(network, iris)
     keys = np.array(sorted(anchors), np.int64)
     anchor_rows = np.array([anchors[key] for key in keys.tolist()], np.int64)
-    return Reference(iris, matrix.indptr, matrix.indices, matrix.data, weights, keys, anchor_rows, kinds, classes)
+    return Reference(iris, profiles, roles, keys, anchor_rows, kinds, classes)
+
+
+def _index_blocks(blocks: list[sparse.csr_matrix]) -> Vectors:
+    weights = np.concatenate([inverse_frequencies(each) for each in blocks])
+    matrix = _vectors(blocks, weights)
+    return Vectors(matrix.indptr, matrix.indices, matrix.data, weights)
+
+
+def _roles_in(network: Network, members: Ints) -> list[sparse.csr_matrix]:
+    edges = network.edges[~np.isin(network.edges[:, 1], network.with_role(Role.TYPE, Role.BOOKKEEPING))]
+    predicates, numbers = np.unique(edges[:, 1], return_inverse=True)
+    relations = np.concatenate(
+        [
+            np.array([_relation_bucket(network.iris[each], incoming) for each in predicates], np.int64)[numbers]
+            for incoming in (False, True)
+        ]
+    )
+    subjects, objects = positions_in(members, edges[:, 0]), positions_in(members, edges[:, 2])
+    owners, neighbours = np.append(subjects, objects), np.append(objects, subjects)
+    return _roles(len(members), owners[owners >= 0], relations[owners >= 0], neighbours[owners >= 0])
 
 
 def _kinds(network: Network, iris: list[str]) -> tuple[Ints, list[str]]:
@@ -199,5 +256,6 @@ def combine_votes(chances: Floats, votes: Floats, link_wins: bool) -> Floats:
     unsure = 1 - votes.sum(axis=1, keepdims=True)
     if link_wins:
         return np.where(unsure < 1 - ACCEPTED_FROM, votes + unsure * chances, chances)
-    mixed: Floats = (chances + 0.002) * (votes + (unsure + 0.05) * 0.15)
-    return np.where(unsure < 0.99, mixed / mixed.sum(axis=1, keepdims=True), chances)
+    mixed: Floats = chances * (votes + (unsure + WRONG_LINKS) / votes.shape[1])
+    mixed /= mixed.sum(axis=1, keepdims=True)
+    return mixed

@@ -28,14 +28,15 @@ class TypeRow(NamedTuple):
     likelier: str | None = None
 
 
-def facts_of(graph: Graph, keys: Collection[int]) -> Facts:
-    """Whole descriptions, in the order of their keys."""
-    found = sorted(graph.describe(keys).values(), key=lambda each: each.key)
+def facts_of(graph: Graph, keys: Collection[int], with_incoming: bool = True) -> Facts:
+    """Descriptions in the order of their keys."""
+    found = sorted(graph.describe(keys, with_incoming).values(), key=lambda each: each.key)
     return tabulate([each.description for each in found], graph.reading, graph.nodes)
 
 
 def bagger(graph: Graph, recipe: Recipe, wordnet: Path | None) -> Bagger:
-    return Bagger(recipe.bag, lambda iris: facts_of(graph, list(map(key_of, iris))), wordnet)
+    # A neighbour gives only its own words, and is often a hub with thousands of incoming triples.
+    return Bagger(recipe.bag, lambda iris: facts_of(graph, list(map(key_of, iris)), with_incoming=False), wordnet)
 
 
 def type_rows(
