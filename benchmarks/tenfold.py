@@ -1,4 +1,4 @@
-"""Memory while every model is fitted to ten renamed copies of `dbpedia`."""
+"""Memory while every model is fitted to `dbpedia`, and to several renamed copies of it."""
 
 import gzip
 import subprocess
@@ -10,17 +10,24 @@ from benchmarks.full_graph import watch
 from tests.support.product import sql, started
 
 
-def main() -> None:
-    options = arguments(__doc__, copies=10)
+def measure(text: bytes, copies: int) -> list[object]:
     with tempfile.TemporaryDirectory() as folder:
-        text = b"".join(gzip.decompress(path.read_bytes()) for path in dbpedia_files(options.data))
-        for copy in range(options.copies):
+        for copy in range(copies):
             Path(folder, f"{copy}.nt").write_bytes(text.replace(b"/resource/", b"/resource/%d/" % copy))
         db, uri = f"{folder}/kg.db", "http://dbpedia.org/resource/0/France"
         with started("run", uri, "--source", folder, "--db", db, stdout=subprocess.DEVNULL) as run:
             *_, seconds, peak = watch(run, [], db, "")
         learned = sql(db, "SELECT max(entities) FROM model_versions")[0][0]
-    print_table(["entities learned from", "time to load and fit", "peak memory"], [[f"{learned:,}", seconds, peak]])
+    return [copies, f"{learned:,}", seconds, peak]
+
+
+def main() -> None:
+    options = arguments(__doc__, copies="1,3,10")
+    text = b"".join(gzip.decompress(path.read_bytes()) for path in dbpedia_files(options.data))
+    print_table(
+        ["copies", "entities learned from", "time to load and fit", "peak memory"],
+        (measure(text, int(copies)) for copies in options.copies.split(",")),
+    )
 
 
 if __name__ == "__main__":

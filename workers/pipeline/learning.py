@@ -1,6 +1,7 @@
 """Making the next model version: from nothing, or from the last one and what has changed."""
 
 import time
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -95,22 +96,24 @@ class _Learner:
         last, database = self._last, self._database
         before = last and Learned.from_chunks(database.read(versions.chunks, last.id))
         model = before.eslda if before else eslda.Model()
-        keys = sorted(set(self._changes.values())) if last else list(self._graph.all_keys())
+        keys = array("q", sorted(set(self._changes.values())) if last else self._graph.all_keys())
         is_whole = last is None or last.entities + len(keys) <= PART_SIZE
         if last and is_whole:
             kept = database.read(versions.shares, last)
             for key in keys:
                 kept.pop(key, None)
-            model, shares = eslda.update(model, kept, self._documents(keys, 0, len(keys)), self._recipe.inference)
+            model, shares = eslda.update(
+                model, kept, self._documents(keys.tolist(), 0, len(keys)), self._recipe.inference
+            )
             self._entities = len(shares)
             self._add_shares(shares)
         else:
             for start in range(0, len(keys), PART_SIZE):
-                part = keys[start : start + PART_SIZE]
+                part = keys[start : start + PART_SIZE].tolist()
                 model = self._replace_shares(model, part, self._documents(part, start, len(keys)))
         bags = bagger(self._graph, self._recipe, self._context.settings.wordnet)
         fitter = Fitter(self._graph, self._recipe, bags, self._context.listener)
-        topics, vectors = fitter.topics(before, keys)
+        topics, vectors = fitter.topics(before, keys.tolist() if last else [])
         typer, labels = fitter.typer(topics)
         reference = fitter.reference(database, typer, labels)
         for chunk in Learned(model, fitter.frequencies(), topics, vectors, typer, reference).to_chunks():
