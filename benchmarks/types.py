@@ -94,11 +94,17 @@ class TypingSet:
             2 * precision * recall / (precision + recall),
             calibration_error(np.array([each in its for each, its in zip(predicted, theirs, strict=True)]), confidence),
         )
-        return [*(f"{each:.3f}" for each in figures), f"{spent.cpu:.0f} s"]
+        return [*(f"{each:.4f}" for each in figures), f"{spent.cpu:.0f} s"]
 
 
 def main() -> None:
-    options = arguments(__doc__, parts="linear,stream,typers,bags,links", split="test", wordnet="/usr/share/wordnet")
+    options = arguments(
+        __doc__,
+        parts="linear,stream,typers,bags,links",
+        split="test",
+        bags=" ".join(BAGS),
+        wordnet="/usr/share/wordnet",
+    )
     tune_process()
     header = ["micro F1", "macro F1", "hierarchical F1", "F of mean P and R", "calibration error", "CPU"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -124,9 +130,11 @@ def main() -> None:
             rows = ([name, *dbpedia.scores(**how)[:2], zhishime.scores(**how)[3]] for name, how in TYPERS.items())
             print_table(["typer", "dbpedia, micro F1", "macro F1", "zhishime, F"], rows)
         if "bags" in options.parts:
+            scored = (
+                (bag, dbpedia.scores(typer="topics", bag=bag, wordnet=options.wordnet)) for bag in options.bags.split()
+            )
             print_table(
-                ["bag", "dbpedia, micro F1", "macro F1"],
-                ([bag, *dbpedia.scores(typer="topics", bag=bag, wordnet=options.wordnet)[:2]] for bag in BAGS),
+                ["bag", "dbpedia, micro F1", "macro F1", "CPU"], ([bag, *its[:2], its[-1]] for bag, its in scored)
             )
 
 

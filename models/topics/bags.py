@@ -26,10 +26,13 @@ class Bagger:
 
     def bags(self, facts: Facts) -> list[list[str]]:
         """Types are left out, so that they can be predicted from the rest."""
-        of_value = [
-            content_words(facts.reading.value_label(term, node))[:MAX_WORDS_OF_A_VALUE]
-            for term, node in zip(facts.terms, facts.nodes, strict=True)
-        ]
+        is_worded = facts.where_relation(lambda each: not each.incoming and each.role is not Role.TYPE)
+        of_value = {
+            value: content_words(facts.reading.value_label(facts.terms[value], facts.nodes[value]))[
+                :MAX_WORDS_OF_A_VALUE
+            ]
+            for value in set(facts.value[is_worded].tolist())
+        }
         of_relation = [content_words(label) * ("predicates" in self.variants) for label in facts.relation_labels]
         rows = [
             (facts.relations[relation], relation, value)

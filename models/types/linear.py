@@ -14,13 +14,13 @@ from models.types.fitting import fit_typer, linear_scorer
 from models.types.model import Columns, Scorer, Typer
 
 MAX_COLUMNS = 200_000
-COST, NEGLIGIBLE = 0.7, 0.01
+COST, NEGLIGIBLE = 0.7, 0.02
 BLOCK_WEIGHTS = {
     Block.PREDICATES: 0.8,
     Block.VALUES: 0.5,
     Block.NEIGHBOUR_TYPES: 0.5,
     Block.NAME: 0.55,
-    Block.ABSTRACT: 1.2,
+    Block.ABSTRACT: 1.1,
     Block.FIRST_SENTENCE: 0.5,
     Block.DEFINITION: 0.7,
     Block.OTHER_TEXT: 0.7,
@@ -29,7 +29,7 @@ BLOCK_WEIGHTS = {
     Block.PREDICATE_WORDS: 0.35,
     Block.PREDICATE_PAIRS: 0.35,
 }
-IDF_POWER, HEDGING = 0.7, 0.55
+IDF_POWER, HEDGING = 0.7, 0.6
 BALANCE = 0.6
 """0 weighs all examples alike, and 1 all classes."""
 RIVALS = 1500
