@@ -52,17 +52,17 @@ def f1(tally: np.ndarray) -> str:
     return f"{2 * tally[0] / (tally[1] + tally[2]):.3f}"
 
 
-def instances(data: Path, methods: list[bool]):
+def instances(data: Path, methods: list[str]):
     for name, networks, classes, gold in cases(data / "instance-matching"):
         wanted, many = tuple(None if each == "*" else each for each in classes), name == "person2"
         with timed() as spent:
             found = match_instances(networks, wanted, many=many)
-        by_topics = [f1(counts(match_instances(networks, wanted, True), gold)) for _ in methods[1:]]
+        by_topics = [f1(counts(match_instances(networks, wanted, each), gold)) for each in methods[1:]]
         recall = len({each[:2] for each in found} & gold) / len(gold)
         yield [name + ", `--many`" * many, f1(counts(found, gold)), *by_topics, f"{recall:.3f}", f"{spent.cpu:.1f} s"]
 
 
-def ontologies(data: Path, methods: list[bool], wordnet: Path | None):
+def ontologies(data: Path, methods: list[str], wordnet: Path | None):
     for name, networks, _, gold in cases(data / "oaei-benchmark"):
         yield [f"OAEI {name}", *(f1(counts(align_ontologies(networks, each, wordnet), gold)) for each in methods)]
     conference = list(cases(data / "oaei-conference"))
@@ -85,7 +85,7 @@ def communities(data: Path):
         found = {
             "smoothed, told the count": find_communities(network, len(set(gold.values())))[:2],
             "smoothed": find_communities(network)[:2],
-            "topics, told the count": find_communities(network, len(set(gold.values())), True)[:2],
+            "topics, told the count": find_communities(network, len(set(gold.values())), "topics")[:2],
         }
         partitions = {method: dict(zip(*each, strict=True)) for method, each in found.items()}
         partitions["Louvain"] = {
@@ -157,7 +157,7 @@ def scale(data: Path):
 def main() -> None:
     options = arguments(__doc__, parts="instances,ontologies,communities,scale,topics", wordnet="")
     tune_process()
-    methods = [False, True] if "topics" in options.parts else [False]
+    methods = ["propagation", "topics"] if "topics" in options.parts else ["propagation"]
     columns = ["F1", "F1 by topics"][: len(methods)]
     if "instances" in options.parts:
         print_table(["set", *columns, "recall at 10", "CPU"], instances(options.data, methods))

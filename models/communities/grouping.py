@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from models.arrays import Floats, Ints
+from models.communities import Method
 from models.graph.network import Network
 from models.graph.vocabulary import Role
 from models.text.vectors import count_words, tf_idf
@@ -29,7 +30,7 @@ class Communities(NamedTuple):
     names: dict[int, str]
 
 
-def find_communities(network: Network, count: int | None = None, by_topics: bool = False) -> Communities:
+def find_communities(network: Network, count: int | None = None, method: Method = "smoothed") -> Communities:
     members = network.entities()
     if not len(members):
         return Communities([], [], {})
@@ -38,7 +39,7 @@ def find_communities(network: Network, count: int | None = None, by_topics: bool
     adjacency = (adjacency + adjacency.T).sign()
     bags = [content_words(" ".join(network.literals(iri, (), wanted=False))) for iri in iris]
     count = count and min(count, len(iris))
-    if by_topics:
+    if method == "topics":
         linked = [
             [*bag, f"#{node}", *(f"#{other}" for other in adjacency[node].indices[:200])]
             for node, bag in enumerate(bags)

@@ -50,7 +50,8 @@ class Role(StrEnum):
 # Within a role, earlier predicates are preferred.
 _BUILT_IN = {
     Role.LABEL: "rdfs:label skos:prefLabel schema:name foaf:name dct:title dc:title",
-    Role.ALIAS: "skos:altLabel skos:hiddenLabel schema:alternateName dbo:alias foaf:nick dct:alternative",
+    Role.ALIAS: "skos:altLabel skos:hiddenLabel schema:alternateName dbo:alias foaf:nick dct:alternative "
+    "http://www.geneontology.org/formats/oboInOwl#hasExactSynonym",
     Role.ABSTRACT: "dbo:abstract rdfs:comment schema:abstract schema:description dbo:description "
     "dct:abstract dct:description dc:description skos:definition skos:scopeNote",
     Role.TYPE: "rdf:type wdt:P31",

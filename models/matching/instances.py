@@ -6,7 +6,7 @@ from models.arrays import Flags, Ints
 from models.graph.network import Network
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
-from models.matching import topics
+from models.matching import Method, topics
 from models.matching.profiles import MAX_BORROWED_FROM, count_values, values_of, with_parts
 from models.matching.propagation import NO_PAIRS, Pairs, Side, propagate
 from models.matching.results import Match, known_pairs, report
@@ -46,7 +46,7 @@ def both_ways(network: Network, edges: Ints) -> Ints:
 def match_instances(
     networks: tuple[Network, Network],
     classes: tuple[str | None, str | None],
-    by_topics: bool = False,
+    method: Method = "propagation",
     many: bool = False,
 ) -> list[Match]:
     entities = [network.entities() for network in networks]
@@ -62,7 +62,7 @@ def match_instances(
         kinds[others[members[others] == 0]] = 2  # matched only so that they can speak for their neighbours
         sides.append(Side(unit_rows(texts), kinds, both_ways(network, network.edges)))
     given = known_pairs(*networks)
-    if by_topics:
+    if method == "topics":
         with_neighbours = [
             [
                 word

@@ -12,7 +12,7 @@ from models.arrays import Flags, Ints
 from models.graph.network import Network
 from models.graph.terms import key_of, local_name
 from models.graph.vocabulary import PREFIXES, Role, expand
-from models.matching import topics
+from models.matching import Method, topics
 from models.matching.independent import align_by_names
 from models.matching.names import Name, names_of, senses
 from models.matching.outline import Outline
@@ -107,7 +107,7 @@ def _senses(names: list[Name], wordnet: Path | None) -> list[str]:
 
 
 def align_ontologies(
-    networks: tuple[Network, Network], by_topics: bool = False, wordnet: Path | None = None
+    networks: tuple[Network, Network], method: Method = "propagation", wordnet: Path | None = None
 ) -> list[Match]:
     kinds = list(map(_kinds, networks))
     named = [
@@ -138,7 +138,7 @@ def align_ontologies(
     first, second = map(Side, profiles, kinds, map(_edges, networks, kinds))
     wanted = _own_terms(networks[0], kinds[0]), _own_terms(networks[1], kinds[1])
     given = known_pairs(*networks)
-    if by_topics:
+    if method == "topics":
         bags = [
             [word for bag in node for word in bag]
             for side in zip(names, texts, values, meanings, strict=True)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from models.communities import Method as GroupingMethod
+from models.matching import Method as MatchMethod
 from workers.cli.framework import Call, command
 from workers.cli.options import PIPELINE, STRICT, WAITING, Format, FormatOption, NoWait
 
@@ -13,7 +15,7 @@ MappingFormat = StrEnum("MappingFormat", [*(each.name for each in Format), "TURT
 MappingOption = Annotated[MappingFormat, Option("--format", case_sensitive=False, help="How to print the pairs.")]
 First = Annotated[str, Argument(metavar="A", show_default=False)]
 Second = Annotated[str, Argument(metavar="B", show_default=False)]
-Method = Annotated[Literal["propagation", "topics"], Option(help="topics is Sleeman et al.'s way.")]
+Method = Annotated[MatchMethod, Option(help="topics is Sleeman et al.'s way.")]
 TABLE = MappingFormat("table")
 
 
@@ -97,7 +99,7 @@ def communities(
     count: Annotated[
         int | None, Option(min=1, max=10_000, metavar="N", help="How many. Default: as fits best.")
     ] = None,
-    method: Annotated[Literal["smoothed", "topics"], Option(help="topics is Sleeman et al.'s way.")] = "smoothed",
+    method: Annotated[GroupingMethod, Option(help="topics is Sleeman et al.'s way.")] = "smoothed",
     no_wait: NoWait = False,
     form: FormatOption = Format.TABLE,
 ) -> None:

@@ -23,16 +23,14 @@ def _networks(desk: Desk, request: Any) -> tuple[Network, Network]:
 def _match(desk: Desk, request: Any) -> list[Row]:
     from models.matching.instances import match_instances
 
-    found = match_instances(
-        _networks(desk, request), tuple(request["classes"]), request["method"] == "topics", request["many"]
-    )
+    found = match_instances(_networks(desk, request), tuple(request["classes"]), request["method"], request["many"])
     return [(*each, request["method"]) for each in found]
 
 
 def _align(desk: Desk, request: Any) -> list[Row]:
     from models.matching.ontologies import align_ontologies
 
-    found = align_ontologies(_networks(desk, request), request["method"] == "topics", desk.context.settings.wordnet)
+    found = align_ontologies(_networks(desk, request), request["method"], desk.context.settings.wordnet)
     return [(*each, request["method"]) for each in found]
 
 
@@ -40,7 +38,7 @@ def _communities(desk: Desk, request: Any) -> list[Row]:
     from models.communities.grouping import find_communities
 
     network = read_network(desk.context.database, desk.graph.reading, SOURCE_GRAPH)
-    iris, groups, names = find_communities(network, request["count"], request["method"] == "topics")
+    iris, groups, names = find_communities(network, request["count"], request["method"])
     return [(iri, group, names[group], request["method"]) for iri, group in zip(iris, groups, strict=True)]
 
 
