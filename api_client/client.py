@@ -13,6 +13,7 @@ import msgspec
 from api_client.iris import without_credentials
 from api_client.records import (
     MAX_BATCH,
+    NO_ROUTE,
     Entity,
     Job,
     Link,
@@ -50,7 +51,7 @@ class Refused(ServiceError):
 
 
 class NotStored(Refused):
-    """The service has no such entity or document."""
+    """The service has no such entity, document or job."""
 
 
 class Client:
@@ -59,7 +60,7 @@ class Client:
     def __init__(
         self, url: str = "http://127.0.0.1:8000", token: str | None = None, timeout: float = 120, retries: int = 6
     ) -> None:
-        token = token or os.environ.get("KGBRIEF_TOKEN")
+        token = (token or os.environ.get("KGBRIEF_TOKEN", "")).strip()
         # A proxy from the environment cannot reach this machine's loopback, and should not see the token.
         is_local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")
         headers = {b"Authorization": b"Bearer " + token.encode()} if token else {}
@@ -99,7 +100,9 @@ class Client:
                 if time.monotonic() > gives_up:
                     raise TimeoutError(f"up to {len(pending):,} jobs are unfinished after {timeout:g} s; see status()")
                 time.sleep(pause := min(pause * 1.3, 1.0))
-        return [ended[job] for job in dict.fromkeys(receipt.jobs) if job in ended]
+        if gone := set(receipt.jobs) - ended.keys() - {None}:
+            raise NotStored(f"{len(gone):,} of these jobs were pruned, or their entities forgotten")
+        return [ended[job] for job in dict.fromkeys(receipt.jobs) if job is not None]
 
     def entity(self, uri: str) -> Entity:
         return self._call(Entity, "GET", "/api/entity", params={"uri": uri})
@@ -132,11 +135,10 @@ class Client:
     ) -> list[Sentence]:
         """The sentences that best sum up `texts`, or all that is written about `entity`, in reading order."""
         asked = {"documents": [{"text": text} for text in _listed(texts)], "entity": entity, "words": words}
-        for job in self.wait(self._call(Receipt, "POST", "/api/digests", json=asked), timeout):
-            if job.state == "done":
-                return self._call(list[Sentence], "GET", "/api/digest", params={"id": job.submitted})
+        (job,) = self.wait(self._call(Receipt, "POST", "/api/digests", json=asked), timeout)
+        if job.state != "done":
             raise ServiceError(f"the digest failed: {job.error}")
-        raise NotStored("the digest's job was removed")
+        return self._call(list[Sentence], "GET", "/api/digest", params={"id": job.submitted})
 
     def status(self) -> Status:
         return self._call(Status, "GET", "/api/status")
@@ -167,7 +169,7 @@ class Client:
             raise (Refused if response.is_client_error else ServiceError)(
                 f"{without_credentials(str(self._http.base_url))} answered {answer}, and not with kgbrief's JSON"
             ) from error
-        raise (NotStored if response.status_code == 404 else Refused)(detail)
+        raise (NotStored if response.status_code == 404 and detail != NO_ROUTE else Refused)(detail)
 
     def _send(self, method: str, path: str, request: dict[str, Any]) -> httpx.Response:
         attempt = 0
@@ -175,6 +177,10 @@ class Client:
             try:
                 response = self._http.request(method, path, **request)
                 return response.raise_for_status() if response.status_code in _TRY_LATER else response
+            except httpx.LocalProtocolError:
+                raise Refused("the token cannot be sent in a header") from None  # its message would quote it
+            except (ValueError, httpx.InvalidURL) as error:
+                raise Refused(f"this cannot be sent: {error}") from error
             except httpx.UnsupportedProtocol as error:
                 raise Refused("the service's URL must begin with http:// or https://") from error
             except (httpx.TransportError, httpx.HTTPStatusError) as error:

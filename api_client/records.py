@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 T = TypeVar("T")
 State = Literal["queued", "running", "waiting", "done", "not_found", "failed"]
+NO_ROUTE = "there is no such route; /openapi.json lists them"
 MAX_BATCH = 10_000
 """URIs, documents or job ids in one request."""
 

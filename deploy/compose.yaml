@@ -70,7 +70,7 @@ services:
   follower:
     <<: *kgbrief
     profiles: [follow]
-    command: [follow, "${FEED:-wikimedia}"]
+    command: [follow, "${FEED:-wikimedia}", --new-only]
 
 volumes:
   postgres:

@@ -31,6 +31,13 @@ def _checked_host(spelling: str) -> str:
     return spelling
 
 
+def _checked_token(token: SecretStr) -> SecretStr:
+    """One that was read from a file ends in a line break."""
+    if not token.get_secret_value().strip():
+        raise ValueError("it is blank")
+    return SecretStr(token.get_secret_value().strip())
+
+
 def _checked_origin(spelling: str) -> str:
     """As a browser writes it."""
     found = re.fullmatch(r"(https?)://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", spelling.strip().lower())
@@ -77,7 +84,7 @@ class Settings(BaseSettings, Recipe):
     keep_seconds: Seconds = 7 * 86_400
     wordnet: Path | None = None
     lag_seconds: float = Field(900, ge=0, allow_inf_nan=False)
-    token: SecretStr | None = Field(None, min_length=1)
+    token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
     allow_origin: Annotated[list[Origin], NoDecode, _COMMA_SEPARATED] = []
     max_body_bytes: int = Field(32 << 20, ge=1)
 

@@ -64,11 +64,13 @@ def believable(
                 kept.append(
                     found if cues.caseless else found._replace(confidence=min(of_place[span], found.confidence))
                 )
-        elif found and found.entry and _is_plausible(cues, found.entry.sort):
+        elif found and found.entry and _is_plausible(passage.text[slice(*span)], cues, found.entry.sort):
             kept.append(found)
     return kept
 
 
-def _is_plausible(cues: Cues, sort: int) -> bool:
+def _is_plausible(name: str, cues: Cues, sort: int) -> bool:
+    if cues.caseless and name.lower() == name.upper():  # a script without capitals, which the cues are about
+        return True
     is_other_name = cues.follows_capital and not cues.person_cue and (cues.one_word or sort == Sort.UNKNOWN)
     return not ((cues.opens_sentence and cues.ordinary_word) or (cues.one_word and cues.precedes_name) or is_other_name)

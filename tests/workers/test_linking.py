@@ -168,3 +168,9 @@ def test_any_text_links_the_same_alone_as_in_a_batch(kgbrief, db, texts, by_pape
             edges = [edge for each in together for edge in each.span]
             assert edges == sorted(edges)
             assert all(0 <= each.confidence <= 1 for each in together)
+
+
+@pytest.mark.parametrize(("name", "text"), [("القاهرة", "القاهرة جميلة"), ("夏目漱石", "私は夏目漱石を読む")])
+def test_names_are_spotted_in_scripts_without_capitals(kgbrief, db, name, text):
+    found = kgbrief("link", text, "--reference", write("kb.ttl", f':it rdfs:label "{name}" .'), "--format", "json").json
+    assert [(each["mention"], each["uri"]) for each in found] == [(name, EX + "it")]

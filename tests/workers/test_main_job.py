@@ -161,3 +161,11 @@ def test_commands_that_need_a_database_create_none(kgbrief, command):
     outcome = kgbrief(*command, status=1)
     assert "no kgbrief database" in outcome.out + outcome.err
     assert not list(Path().iterdir())
+
+
+def test_the_entities_of_files_are_run_beside_an_endpoint(kgbrief, db, serve):
+    endpoint = serve(Sparql(PREFIXES + library(10)))
+    kgbrief("run", EX + "book1", "--source", endpoint.url)
+    own = write("own.ttl", ':mine rdfs:label "Mine" ; :cites :book1 .')
+    kgbrief("run", "--source", own)
+    assert sorted(labels(db).values()) == ["Book 1", "Mine"]

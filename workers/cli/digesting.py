@@ -37,14 +37,12 @@ def digest(
     kgbrief digest report-1.txt report-2.txt --words 80
     kgbrief digest --entity dbr:Marie_Curie --db kgbrief-demo.db
     """
-    from models.text.wordnet import open_wordnet
     from workers.cli import cards, output
     from workers.operations import digesting, running
 
     if not (files or sets or entity):
         raise UsageError("give files, -i FILE or --entity URI")
-    if method == "pca" and not call.settings.broker:
-        open_wordnet(call.settings.wordnet)
+    digesting.check_method(call.settings, method)
     context = call.open(create=not entity)
     subjects = [digesting.of_files(context, files)] if files else []
     subjects += [digesting.of_entity(context, each) for each in entity or ()]

@@ -91,7 +91,9 @@ def forget(
     renewals = forgetting.forget(context, uris)
     if renewals and not no_wait:
         call.failed = not running.finish(context, renewals).succeeded
-    call.terminal.note(f"forgot {len(uris):,}; renewed {len(renewals):,} summaries and digests that mentioned them")
+    call.terminal.note(
+        f"forgot {len(uris):,}; renewed {len(renewals):,} summaries, documents and digests that mentioned them"
+    )
 
 
 @command(SOURCES, FETCHING)

@@ -14,6 +14,7 @@ from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_l
 from workers.store.documents import Document
 
 MAX_TEXT_LENGTH = 10_000_000
+MAX_OVERLAP = 20
 TEXT_NAMES = ("text", "body", "content", "document")
 ID_NAMES = ("id", "doc_id", "document_id", "name")
 
@@ -30,7 +31,10 @@ def to_document(record: dict[str, Any], default_name: str) -> Document:
     mentions = record.get("mentions", [record] if "start" in record and "end" in record else None)
     if mentions is not None and not isinstance(mentions, list):
         raise ValueError("'mentions' must be a list of objects with 'start' and 'end'")
-    return Document(printable(name), text, mentions and [_span(each, len(text)) for each in mentions])
+    spans = mentions and [_span(each, len(text)) for each in mentions]
+    if spans and sum(end - start for start, end in set(spans)) > MAX_OVERLAP * len(text):
+        raise ValueError(f"its mentions may cover the text at most {MAX_OVERLAP} times")
+    return Document(printable(name), text, spans)
 
 
 def _span(mention: Any, length: int) -> tuple[int, int]:

@@ -24,3 +24,9 @@ def named(text: str) -> Submission:
         return to_submission(text)
     except ValueError as error:
         raise InputError(str(error)) from error
+
+
+def spellings(text: str) -> list[str]:
+    """How a graph may spell what was typed. As typed comes first: a graph may use a page's address as an IRI."""
+    exact, iri = text.strip().removeprefix("<").removesuffix(">"), named(text).uri
+    return list(dict.fromkeys([exact] * iris.is_valid(exact) + [iri, *iris.other_spellings(iri)]))

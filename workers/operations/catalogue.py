@@ -21,7 +21,6 @@ from models.linking.ranked import Linker
 from models.text.words import search_words
 from workers.context import Context
 from workers.errors import InputError, Unknown
-from workers.inputs.uris import named
 from workers.operations import inspecting
 from workers.pipeline.desk import Desk
 from workers.sources.graph import Graph
@@ -116,9 +115,21 @@ class Catalogue:
         read, start = self._context.database.read, search_words(name)
         return read(name_index.titles_from, start, reach) | read(name_index.titles_from, start, reach, backwards=True)
 
-    def subjects(self, predicate: str, value: str) -> list[str]:
-        found = self._graph.describe([key_of(value)]).get(value)
-        return found.description.incoming.get(predicate, []) if found else []
+    def containing(self, prefix: str, limit: int) -> list[Entry]:
+        """Those with a later word that begins so. This reads every title."""
+        keys = self._context.database.read(name_index.titles_with, search_words(prefix), limit)
+        return sorted(self.entries(keys), key=_best_known)
+
+    def identify(self, typed: str) -> str:
+        """The IRI as the base spells it, or else `typed` as it is."""
+        try:
+            return self._context.database.read(name_index.identify, typed) if ":" in typed else typed
+        except InputError:
+            return typed
+
+    def incoming(self, iri: str) -> Links:
+        found = self._graph.describe([key_of(iri)]).get(iri)
+        return found.description.incoming if found else {}
 
     def profiles(self, uris: Collection[str]) -> dict[str, Profile]:
         graph, reading, keys = self._graph, self._graph.reading, list(map(key_of, uris))
@@ -151,7 +162,7 @@ class Catalogue:
             return inspecting.entity(self._context, typed)
         except Unknown:
             with self.current(with_names=False):
-                return self._plain_card(named(typed).uri)
+                return self._plain_card(self.identify(typed))
 
     def _plain_card(self, uri: str) -> Record | None:
         profile = self.profiles([uri]).get(uri)

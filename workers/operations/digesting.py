@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from models.digests import Method
 from models.graph.wording import printable
+from models.text.wordnet import open_wordnet
 from workers.context import Context
 from workers.errors import Unknown
 from workers.inputs.documents import read_documents, to_document
 from workers.inputs.records import read_records
 from workers.inputs.text import name_of, refuse
-from workers.inputs.uris import named
-from workers.store import backlog, entities, tasks
+from workers.settings import Settings
+from workers.store import backlog, entities, name_index, tasks
 from workers.store.jobs import job_key
 from workers.store.reports import Record
 from workers.store.transaction import in_batches
@@ -28,13 +30,19 @@ class Subject(NamedTuple):
     entity: str | None = None
 
 
+def check_method(settings: Settings, method: Method) -> None:
+    """With a broker, only the workers know what they have."""
+    if method == "pca" and not settings.broker:
+        open_wordnet(settings.wordnet)
+
+
 def of_files(context: Context, paths: Sequence[Path]) -> Subject:
     documents = [document[:2] for path in paths for document in read_documents(context, path)]
     return Subject(" + ".join(map(name_of, paths)), documents)
 
 
 def of_entity(context: Context, typed: str) -> Subject:
-    uri = context.database.read(entities.resolve, typed) or named(typed).uri
+    uri = context.database.read(entities.resolve, typed) or context.database.read(name_index.identify, typed)
     return Subject(uri, entity=uri)
 
 
@@ -58,7 +66,7 @@ def submit(
     subjects: Iterable[Subject],
     words: int | None = None,
     sentences: int | None = None,
-    method: str = "coverage",
+    method: Method = "coverage",
 ) -> dict[int, str]:
     """Queue a job for each. Returns their names by key."""
     language = context.settings.named_recipe().get("language")

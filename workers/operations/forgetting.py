@@ -6,7 +6,7 @@ from models.graph.terms import key_of
 from workers.context import Context
 from workers.inputs.uris import named
 from workers.sources.edits import linked_iris
-from workers.store import entities, jobs, results, state, tasks, tombstones, triples, versions
+from workers.store import documents, entities, jobs, results, state, tasks, tombstones, triples, versions
 from workers.store.jobs import Lane
 from workers.store.packing import unpack
 from workers.store.tombstones import Tombstone
@@ -14,7 +14,7 @@ from workers.store.transaction import Transaction
 
 
 def forget(context: Context, uris: Collection[str]) -> list[int]:
-    """Remove entities until they are submitted by name. Returns the jobs that renew others' summaries."""
+    """Remove entities until they are submitted by name. Returns the jobs that renew what mentioned them."""
 
     def work(transaction: Transaction) -> list[int]:
         resolved = [entities.resolve(transaction, uri) or named(uri).uri for uri in uris]
@@ -36,9 +36,11 @@ def bury(transaction: Transaction, gone: Mapping[str, Tombstone]) -> list[int]:
     triples.drop_neighbours(transaction, keys)
     # Its neighbours have it as a word in their share of the model.
     versions.note_changes(transaction, keys + list(map(key_of, neighbours)))
-    return tasks.renew_digests(transaction, gone) + jobs.requeue(
-        transaction, results.cards_showing(transaction, keys), Lane.FRESH
-    )
+    return [
+        *jobs.submit_named(transaction, "link", documents.linking_to(transaction, gone)),
+        *tasks.renew_digests(transaction, gone),
+        *jobs.requeue(transaction, results.cards_showing(transaction, keys), Lane.FRESH),
+    ]
 
 
 def revive(transaction: Transaction, uris: Collection[str]) -> None:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from models.text.words import search_words
+from models.graph.wording import printable
 from workers.context import Context
 from workers.errors import InputError, Unknown
 from workers.recipe import Recipe
@@ -68,6 +68,6 @@ def search(context: Context, query: str, skip: int, limit: int) -> list[Record]:
         with suppress(InputError):
             if uri := entities.resolve(transaction, query):
                 return entities.cards(transaction, [uri][skip:])
-        return entities.cards(transaction, entities.search(transaction, search_words(query), skip, limit))
+        return entities.cards(transaction, entities.search(transaction, printable(query), skip, limit))
 
     return context.database.read(read)

@@ -15,7 +15,6 @@ from models.linking.passages import Passage, Span
 from workers.context import Context
 from workers.errors import InputError, UsageError
 from workers.inputs.text import refuse
-from workers.inputs.uris import named
 from workers.operations import running
 from workers.operations.waiting import Tally
 from workers.pipeline.desk import Desk
@@ -148,8 +147,9 @@ def correct(context: Context, name: str, span: Span, uri: str | None) -> list[in
             raise InputError(f"{span[0]}-{span[1]} is not within the {len(text)} characters of {name!r}")
         mention = text[slice(*span)]
         earlier = len(re.findall(re.escape(mention), text[: span[0]]))
-        documents.correct(transaction, found.key, Correction(*span, mention, earlier, uri and named(uri).uri))
-        return jobs.submit_named(transaction, "link", [name])
+        iri = uri and name_index.identify(transaction, uri)
+        documents.correct(transaction, found.key, Correction(*span, mention, earlier, iri))
+        return jobs.submit_named(transaction, "link", [found.name])
 
     return context.database.write(work)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from typing import NamedTuple
 
 from models.graph.terms import key_of, local_name, parse_literal
@@ -10,7 +11,6 @@ from models.linking.candidates import MAX_CANDIDATES
 from models.linking.linking import link_spans
 from models.linking.passages import Passage
 from models.text.words import search_words
-from workers.inputs.uris import to_iri
 from workers.operations.catalogue import Catalogue, Profile
 
 ANYTHING = expand("owl:Thing")
@@ -19,6 +19,8 @@ LEAST_LIKENESS = 0.75
 NEAR_MISS_CHANCE = 0.3
 AGREES, DISAGREES = 20.0, 0.2
 """What a property does to the odds of a candidate that has it."""
+VERY_LABEL = 5.0
+"""Names are found without their punctuation, which is all that tells C from C++."""
 SURE_FROM, SURE_LEAD = 0.5, 3.0
 
 
@@ -42,7 +44,8 @@ def reconcile(catalogue: Catalogue, cells: Sequence[Cell]) -> list[list[Option]]
     guessed = [{} if chances else _guessed(catalogue, cell) for cell, chances in zip(cells, named, strict=True)]
     profiles = catalogue.profiles({uri for chances in (*named, *guessed) for uri in chances})
     return [
-        _weighed(catalogue, cell, known or guesses, profiles, bool(known))
+        # A name that was found only without what follows its comma may be another place's.
+        _weighed(catalogue, cell, known or guesses, profiles, bool(known) and not _is_cut(catalogue, cell.name))
         for cell, known, guesses in zip(cells, named, guessed, strict=True)
     ]
 
@@ -54,9 +57,9 @@ def means(typed: str, iri: str, label: str = "") -> bool:
 
 def _linked(catalogue: Catalogue, cells: Sequence[Cell]) -> list[dict[str, float]]:
     """Each name is linked as a mention, in a text of its row's other values."""
-    names = [cell.name if catalogue.named(cell.name) else _uninverted(cell.name) for cell in cells]
+    names = [_known_form(catalogue, cell.name) for cell in cells]
     passages = [
-        Passage(". ".join([name, *(value for values in cell.properties.values() for value in values)]))
+        Passage(". ".join([name, *[cell.name] * (name != cell.name), *chain(*cell.properties.values())]))
         for name, cell in zip(names, cells, strict=True)
     ]
     spans = [[(0, len(name))] if search_words(name) else [] for name in names]
@@ -64,16 +67,23 @@ def _linked(catalogue: Catalogue, cells: Sequence[Cell]) -> list[dict[str, float
     return [{entry.iri: chance for each in links for entry, chance in each.candidates} for links in found]
 
 
-def _uninverted(name: str) -> str:
-    """Catalogues write "Curie, Marie"."""
-    return " ".join(reversed(name.split(",", 1))).strip()
+def _known_form(catalogue: Catalogue, name: str) -> str:
+    """Tables have "Curie, Marie" and "Frankfurt, Hessen"."""
+    head, _, tail = name.partition(",")
+    return next((form for form in (name, f"{tail} {head}".strip(), head) if catalogue.named(form)), name)
+
+
+def _is_cut(catalogue: Catalogue, name: str) -> bool:
+    return "," in name and _known_form(catalogue, name) == name.partition(",")[0]
 
 
 def _identified(catalogue: Catalogue, cell: Cell) -> dict[str, float]:
-    try:
-        return {entry.iri: 1.0 for entry in catalogue.entries([key_of(to_iri(cell.name))])}
-    except ValueError:
-        return {}
+    return {entry.iri: 1.0 for entry in catalogue.entries([key_of(catalogue.identify(cell.name))])}
+
+
+def predicates_meant(catalogue: Catalogue, typed: str, among: Collection[str]) -> list[str]:
+    labels = catalogue.predicate_labels(among)
+    return sorted(each for each in among if means(typed, each, labels.get(each, "")))
 
 
 def _guessed(catalogue: Catalogue, cell: Cell) -> dict[str, float]:
@@ -87,10 +97,11 @@ def _guessed(catalogue: Catalogue, cell: Cell) -> dict[str, float]:
         return {entry.iri: NEAR_MISS_CHANCE * likeness[key_of(entry.iri)] / len(close) for entry in close}
     subjects = {
         subject
-        for predicate, values in cell.properties.items()
+        for typed, values in cell.properties.items()
         for value in values
-        for iri in (expand(value), *(entry.iri for entry in catalogue.named(value)[:3]))
-        for subject in catalogue.subjects(expand(predicate), iri)
+        for incoming in map(catalogue.incoming, (expand(value), *(each.iri for each in catalogue.named(value)[:3])))
+        for predicate in predicates_meant(catalogue, typed, incoming)
+        for subject in incoming[predicate]
     }
     return {subject: NEAR_MISS_CHANCE / len(subjects) for subject in subjects}
 
@@ -117,9 +128,11 @@ def _has_type(catalogue: Catalogue, wanted: Collection[str], profile: Profile) -
 
 
 def _support(catalogue: Catalogue, cell: Cell, profile: Profile) -> float:
-    factor = 1.0
+    factor = VERY_LABEL if profile.label.casefold() == cell.name.casefold() else 1.0
     for typed, values in cell.properties.items():
-        terms = [term for predicate, its in profile.outgoing.items() if means(typed, predicate) for term in its]
+        terms = [
+            term for each in predicates_meant(catalogue, typed, profile.outgoing) for term in profile.outgoing[each]
+        ]
         if terms and values:
             texts = [parse_literal(term).text if term[0] == '"' else term for term in terms]
             theirs = set(map(search_words, (*texts, *catalogue.labels(terms).values())))

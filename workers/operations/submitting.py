@@ -20,7 +20,7 @@ def submit(
     """Queue entities, in memory that grows by eight bytes for each. Returns the keys of their jobs."""
 
     def queue(transaction: Transaction, batch: list[Submission]) -> list[int]:
-        revive(transaction, [each.uri for each in batch])
+        revive(transaction, {name for each in batch for name in (each.uri, each.submitted)})
         return jobs.submit(transaction, batch, Lane.NORMAL, unless_finished_since)
 
     keys = array("q")
@@ -35,9 +35,10 @@ def entities_of_files(context: Context) -> Iterator[Submission]:
     """Every entity that the source files describe, except those that were forgotten."""
     reading = context.database.read(state.read).recipe().reading()
     graph = Graph(context.database, reading, context.settings.neighbour_seconds)
-    if graph.has_files and not graph.remotes:
-        for keys in in_batches(graph.all_keys(), 2000):
-            yield from (Submission(each.description.iri, each.description.iri) for each in graph.entities(keys))
+    if graph.has_files:
+        for keys in in_batches(graph.all_keys(with_fetched=False), 2000):
+            found = graph.entities(keys, fetched=())
+            yield from (Submission(each.description.iri, each.description.iri) for each in found)
 
 
 def retry(

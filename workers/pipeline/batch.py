@@ -55,6 +55,11 @@ class Batch:
                 asked = job.uri if job.submitted == job.uri else to_iri(job.submitted)
                 (to_fetch if remotes else to_read)[job.id] = asked
         outcomes = fetching.resolve(graph, to_read, partial(fetching.read_stored, graph))
+        # A graph may use a page's address as an IRI, where it would otherwise stand for another.
+        missed = (self._jobs[number] for number, each in outcomes.items() if not isinstance(each, Stored))
+        as_typed = {job.id: job.submitted for job in missed if job.submitted != to_read[job.id]}
+        retried = fetching.resolve(graph, as_typed, partial(fetching.read_stored, graph))
+        outcomes |= {number: each for number, each in retried.items() if isinstance(each, Stored)}
         if remotes and LINKED_DATA.id not in remotes:  # what is not stored may well be at a named source
             to_fetch |= {number: to_read[number] for number, each in outcomes.items() if not isinstance(each, Stored)}
             outcomes = {number: each for number, each in outcomes.items() if number not in to_fetch}

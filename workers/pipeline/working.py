@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 
 from api_client import iris
+from models.text.wordnet import WordNetMissing
 from workers.errors import StoreError
 from workers.pipeline.batch import Batch
 from workers.pipeline.desk import Desk
@@ -36,16 +37,17 @@ def work_on_batch(desk: Desk) -> int:
             KINDS[claimed[0].kind](desk, holder, claimed)
         except StoreError:
             raise
+        except WordNetMissing as error:
+            database.write(_blame, holder, claimed, "no_wordnet", str(error))
         except Exception as error:
             log.exception("a batch of %d jobs raised an error", len(claimed))
-            database.write(_blame, holder, claimed, error)
+            database.write(_blame, holder, claimed, "error", iris.without_credentials(ascii(error))[:2000])
     return len(claimed)
 
 
-def _blame(transaction: Transaction, holder: str, claimed: Sequence[Job], error: Exception) -> None:
+def _blame(transaction: Transaction, holder: str, claimed: Sequence[Job], cause: str, error: str) -> None:
     """One bad entity must not fail its batch, so each job first gets a run of its own."""
     if len(claimed) > 1:
         claims.give_back(transaction, holder, as_suspects=True)
     else:
-        setback = Setback("failed", "error", "", iris.without_credentials(ascii(error))[:2000])
-        claims.set_back(transaction, claims.still_held(transaction, holder), setback)
+        claims.set_back(transaction, claims.still_held(transaction, holder), Setback("failed", cause, "", error))

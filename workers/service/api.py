@@ -44,7 +44,7 @@ class Body(BaseModel):
 
 
 class Uris(Body):
-    uris: list[str] = Field(max_length=MAX_BATCH, examples=[["http://dbpedia.org/resource/Marie_Curie"]])
+    uris: list[str | None] = Field(max_length=MAX_BATCH, examples=[["http://dbpedia.org/resource/Marie_Curie"]])
 
 
 class Mention(BaseModel):
@@ -52,7 +52,7 @@ class Mention(BaseModel):
     end: int
 
 
-class Text(BaseModel):
+class Text(Body):
     text: str = Field(examples=["Marie Curie left Warsaw for Paris."])
     mentions: list[Mention] | None = Field(None, description="In code points. Without them, they are spotted.")
 
@@ -119,7 +119,7 @@ def _page(items: list[Record], positions: list[int], limit: int) -> Record:
 @router.post("/entities", status_code=202)
 def submit_entities(context: TheContext, asked: Uris) -> Receipt:
     """Queue entities. A finished one is fetched again; a bad URI is refused, and the rest go through."""
-    accepted, refused = _sorted_out(asked.uris, to_submission)
+    accepted, refused = _sorted_out(asked.uris, lambda uri: to_submission(uri or ""))
     submitting.submit(context, accepted.values())
     return _receipt(context, {index: job_key(each.submitted) for index, each in accepted.items()}, refused)
 
@@ -184,7 +184,7 @@ def list_documents(context: TheContext, after: Number = -(2**63), limit: Limit =
 def read_document(context: TheContext, name: Annotated[Name, Query(alias="id")]) -> Record:
     """A stored document's links."""
     document = context.database.read(documents.find, name)
-    return {"id": name, "links": list(linking.links_of(context, {document.key: name}))}
+    return {"id": document.name, "links": list(linking.links_of(context, {document.key: document.name}))}
 
 
 @router.post("/corrections", status_code=202)
@@ -202,6 +202,9 @@ def submit_digest(context: TheContext, asked: Digest) -> Receipt:
     texts, refused = _sorted_out(list(enumerate(asked.documents, 1)), lambda each: each[1].to_document(str(each[0])))
     if refused:
         raise InputError(f"documents.{refused[0].index}: {refused[0].reason}")
+    digesting.check_method(context.settings, asked.method)
+    if asked.id and "://" in asked.id:
+        raise InputError("an `id` may not be a URI, which names an entity's digest")
     if asked.entity:
         subject = digesting.of_entity(context, asked.entity)
     else:
@@ -215,7 +218,7 @@ def submit_digest(context: TheContext, asked: Digest) -> Receipt:
 @router.get("/digest", response_model=list[Sentence])
 def read_digest(context: TheContext, name: Annotated[Name, Query(alias="id")]) -> list[Record]:
     """A digest's sentences in reading order."""
-    return digesting.read(context, name)
+    return digesting.read(context, digesting.of_entity(context, name).name if "://" in name else name)
 
 
 @router.get("/jobs", response_model=Page[Job])

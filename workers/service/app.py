@@ -1,5 +1,6 @@
 """The routes put together behind their guards, and errors as answers."""
 
+import asyncio
 import logging
 from importlib.metadata import version
 
@@ -12,6 +13,8 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from api_client.records import NO_ROUTE
+from models.text.wordnet import WordNetMissing
 from workers.context import Context
 from workers.errors import KgbriefError, StoreError, Unknown
 from workers.operations.catalogue import Catalogue
@@ -27,11 +30,11 @@ def make_app(context: Context, catalogue: Catalogue, is_local: bool) -> FastAPI:
     settings = context.settings
     # FastAPI's own pages of documentation would load scripts from another site.
     app = FastAPI(title="kgbrief", version=version("kgbrief"), docs_url=None, redoc_url=None)
-    app.state.context, app.state.catalogue = context, catalogue
+    app.state.context, app.state.catalogue, app.state.turn = context, catalogue, asyncio.Lock()
     for module in (api, monitoring, reconcile, spotlight, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
-    for kind in (KgbriefError, ValidationError, RequestValidationError, HTTPException):
+    for kind in (KgbriefError, WordNetMissing, ValidationError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer_error)
 
     # The last is outermost: a browser's preflight carries no token.
@@ -53,6 +56,8 @@ async def _answer_error(request: Request, error: Exception) -> Response:
         case StoreError():
             log.error("%s", error)
             status, detail = 503, "the database does not answer; try again in a moment"
+        case HTTPException(status_code=404):
+            status, detail = 404, NO_ROUTE
         case HTTPException():
             status, detail, headers = error.status_code, error.detail, error.headers
         case RequestValidationError():

@@ -1,6 +1,6 @@
 """What routes take from a request: the database, the catalogue, form fields and checked values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
@@ -28,6 +28,12 @@ async def _catalogue(request: Request) -> Catalogue:
     return catalogue
 
 
+async def _catalogue_in_turn(request: Request) -> AsyncIterator[Catalogue]:
+    """Requests wait here and not in threads, which health checks and reads need too."""
+    async with request.app.state.turn:
+        yield request.app.state.catalogue
+
+
 async def _fields(request: Request) -> dict[str, str]:
     """Starlette's own reader takes the unescaped UTF-8 that `curl -d` sends for Latin-1."""
     body = await request.body()
@@ -35,7 +41,8 @@ async def _fields(request: Request) -> dict[str, str]:
         raise InputError(f"send the fields as {FORM}")
     try:
         text = b"&".join((request.scope["query_string"], body)).decode()
-        return dict(parse_qsl(text, errors="strict", max_num_fields=MAX_FIELDS))
+        pairs = parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
+        return {name: value for name, value in pairs if value or name == "text"}
     except ValueError:
         raise InputError(f"a form must be UTF-8, with at most {MAX_FIELDS} fields; escape each & in a text") from None
 
@@ -55,11 +62,23 @@ def get_and_post(router: APIRouter, path: str, model: type[BaseModel]) -> Callab
 
 def describe(errors: Sequence[Any]) -> str:
     """Validation errors with their places, and without the input, which may be huge."""
-    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}".removeprefix(": ") for each in errors[:10])
+    return "; ".join(map(_described, errors[:10]))
+
+
+def _described(error: Any) -> str:
+    if error["type"] == "json_invalid":
+        at = "".join(f" at character {each}" for each in error["loc"][1:])
+        return f"the JSON is broken{at}: {error['ctx']['error']}"
+    if isinstance(error.get("input"), bytes):
+        return "send JSON, with `Content-Type: application/json`"
+    place = ".".join(str(each) for each in error["loc"] if "[" not in str(each))  # without the names of validators
+    return f"{place}: {error['msg']}".removeprefix(": ")
 
 
 TheContext = Annotated[Context, Depends(_context)]
-TheCatalogue = Annotated[Catalogue, Depends(_catalogue)]
+TheCatalogue = Annotated[Catalogue, Depends(_catalogue_in_turn, scope="function")]
+"""Name it after `Fields`, so that a slow upload keeps nobody waiting."""
+SeldomCatalogue = Annotated[Catalogue, Depends(_catalogue)]
 Fields = Annotated[dict[str, str], Depends(_fields)]
 Name = Annotated[str, Field(max_length=16_384), AfterValidator(printable)]
 """Names are stored without control characters, and PostgreSQL refuses U+0000."""

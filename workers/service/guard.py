@@ -31,6 +31,7 @@ class Guard:
         self._origins = settings.allow_origin
         self._hosts = [origin.partition("://")[2] for origin in settings.allow_origin]
         self._is_local = is_local
+        self._most_bytes = settings.max_body_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -52,6 +53,8 @@ class Guard:
         if self._token and path not in OPEN_PATHS and not hmac.compare_digest(_token_in(headers), self._token):
             challenge = {"WWW-Authenticate": 'Basic realm="kgbrief: any name, and the token as password"'}
             return _problem(401, "send the token as `Authorization: Bearer TOKEN`", challenge)
+        if (length := headers.get("content-length", "")).isdecimal() and int(length) > self._most_bytes:
+            return _problem(413, f"a body may have at most {self._most_bytes:,} bytes, as max_body_bytes says")
         return None
 
 

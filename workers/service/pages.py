@@ -7,14 +7,15 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from pydantic import BaseModel
 
+from models.graph.terms import key_of
 from workers.context import Context
 from workers.errors import InputError
 from workers.inputs.documents import to_document
-from workers.inputs.uris import named
+from workers.inputs.uris import named, to_iri
 from workers.operations import digesting, inspecting, linking, submitting
-from workers.service.asking import Count, Fields, Name, TheCatalogue, TheContext
+from workers.service.asking import Count, Fields, Name, SeldomCatalogue, TheContext
 from workers.service.rendering import address, render
-from workers.store import backlog, documents, entities, throughput
+from workers.store import backlog, documents, entities, throughput, tombstones
 
 RESULTS, MENTIONS, FAILURES = 12, 20, 50
 CHARTED_MINUTES = 30
@@ -53,11 +54,20 @@ def search(context: TheContext, q: Name = "", skip: Count = 0) -> HTMLResponse:
     else:
         cards = database.read(entities.cards, database.read(entities.latest, RESULTS))
     has_more = len(cards) > RESULTS
-    return render("search.html", q=q.strip(), cards=cards[:RESULTS], next_skip=has_more and skip + RESULTS)
+    return render(
+        "search.html", q=q.strip(), is_uri=_is_uri(q), cards=cards[:RESULTS], next_skip=has_more and skip + RESULTS
+    )
+
+
+def _is_uri(text: str) -> bool:
+    try:
+        return bool(to_iri(text.strip()))
+    except ValueError:
+        return False
 
 
 @router.get("/entity")
-def entity(context: TheContext, catalogue: TheCatalogue, uri: Name) -> HTMLResponse:
+def entity(context: TheContext, catalogue: SeldomCatalogue, uri: Name) -> HTMLResponse:
     database, card = context.database, catalogue.card(uri)
     iri = card["uri"] if card else named(uri).uri
     return render(
@@ -66,6 +76,7 @@ def entity(context: TheContext, catalogue: TheCatalogue, uri: Name) -> HTMLRespo
         uri=iri,
         card=card,
         shown=CHARACTERS_SHOWN,
+        is_gone=bool(database.read(tombstones.among, [key_of(iri)])),
         job=database.read(backlog.outcome, "entity", iri),
         digest_job=database.read(backlog.outcome, "digest", iri),
         mentions=linking.mentions_in_context(context, iri, MENTIONS),
@@ -124,9 +135,20 @@ def document(context: TheContext, name: Name, start: Count = 0) -> HTMLResponse:
 def correct(context: TheContext, fields: Fields) -> Response:
     asked = Correction.model_validate(fields)
     uri = asked.other.strip() or asked.choice
+    if uri != "NIL" and not _is_uri(uri):
+        uri = _only_one_called(context, uri)
     keys = linking.correct(context, asked.name, (asked.start, asked.end), None if uri == "NIL" else uri)
     page = address("/document", name=asked.name, start=asked.shown_from)
     return _once_done(context, keys, f"{page}#at-{asked.start}")
+
+
+def _only_one_called(context: Context, name: str) -> str:
+    uris = [
+        card["uri"] for card in inspecting.search(context, name, 0, 2) if card["label"].casefold() == name.casefold()
+    ]
+    if len(uris) != 1:
+        raise InputError(f"{name!r} is neither a URI nor the label of exactly one entity; go back and give its URI")
+    return str(uris[0])
 
 
 @router.get("/queue")

@@ -15,18 +15,23 @@ from models.graph.terms import key_of, local_name, parse_literal
 from models.graph.vocabulary import expand
 from models.text.words import search_words
 from workers.operations.catalogue import Catalogue, Profile
-from workers.operations.reconciling import ANYTHING, Cell, means, reconcile
+from workers.operations.reconciling import ANYTHING, Cell, means, predicates_meant, reconcile
 from workers.service.asking import Count, Fields, Name, TheCatalogue, TheContext, get_and_post
 from workers.service.guard import POLICY
 from workers.service.rendering import render
 from workers.store.reports import Record
 
 BATCH_SIZE, MAX_BATCH_SIZE = 100, 1000
+MAX_CELLS = 50_000
 SUGGESTIONS, TITLES_CONSIDERED = 20, 300
 IRIS = "urn:ietf:rfc:3987"
 _WHOLE_NUMBER = re.compile(r"(?i:integer|int|long|short|byte)$")
-_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [] if value in (None, "") else [value])
 router = APIRouter(prefix="/reconcile")
+
+
+def _as_list(value: object) -> list[object]:
+    """An empty cell comes as null or as an empty string."""
+    return [each for each in (value if isinstance(value, list) else [value]) if each is not None and str(each).strip()]
 
 
 def _as_text(value: object) -> object:
@@ -37,27 +42,30 @@ def _as_text(value: object) -> object:
 
 
 Value = Annotated[Name, BeforeValidator(_as_text)]
+Values = Annotated[list[Value], Field(max_length=100), BeforeValidator(_as_list)]
 
 
 class Property(BaseModel):
     pid: Name
-    v: Annotated[list[Value], _AS_LIST] = Field([], max_length=100)
+    v: Values = []
 
 
 class CellQuery(BaseModel):
     query: Value | None = None
-    type: Annotated[list[Value], _AS_LIST] = Field([], max_length=100)
+    type: Values = []
     properties: list[Property] = Field([], max_length=100)
     limit: Count | None = None
 
     def to_cell(self) -> Cell:
-        properties = {each.pid: values for each in self.properties if (values := list(filter(str.strip, each.v)))}
+        properties: dict[str, list[str]] = {}
+        for each in self.properties:
+            properties.setdefault(each.pid, []).extend(each.v)
         return Cell((self.query or "").strip(), self.type, properties)
 
 
 class Extension(BaseModel):
     ids: list[Name] = Field(max_length=10_000)
-    properties: list[Annotated[Value, Field(min_length=1)]] = Field(max_length=100)
+    properties: list[Annotated[Value, Field(min_length=1, max_length=500)]] = Field(max_length=100)
 
 
 class Asked(BaseModel):
@@ -69,14 +77,15 @@ _QUERIES = TypeAdapter(dict[str, CellQuery])
 
 
 @get_and_post(router, "", Asked)
-def answer(request: Request, catalogue: TheCatalogue, fields: Fields) -> Record:
+def answer(request: Request, context: TheContext, fields: Fields, catalogue: TheCatalogue) -> Record:
     """Candidates for `queries`, values for `extend`, or with neither the manifest."""
     asked = Asked.model_validate(fields)
     if asked.queries:
         return _candidates(catalogue, _QUERIES.validate_json(asked.queries))
     if asked.extend:
         return _extended(catalogue, Extension.model_validate_json(asked.extend))
-    return _manifest(str(request.base_url))
+    secure = request.base_url.replace(scheme="https")  # behind a proxy, only the operator knows
+    return _manifest(str(secure if f"https://{secure.netloc}" in context.settings.allow_origin else request.base_url))
 
 
 def _manifest(root: str) -> Record:
@@ -128,14 +137,17 @@ def _candidates(catalogue: Catalogue, queries: dict[str, CellQuery]) -> Record:
 
 
 def _extended(catalogue: Catalogue, asked: Extension) -> Record:
+    if len(asked.ids) * len(asked.properties) > MAX_CELLS:
+        raise HTTPException(413, f"ask for at most {MAX_CELLS:,} cells at a time")
     with catalogue.current():
-        profiles = catalogue.profiles(list(map(expand, asked.ids)))
+        iris = {typed: catalogue.identify(typed) for typed in asked.ids}
+        profiles = catalogue.profiles(iris.values())
         predicates = {name for each in profiles.values() for name in each.outgoing}
-        meant = {typed: sorted(each for each in predicates if means(typed, each)) for typed in asked.properties}
+        meant = {typed: predicates_meant(catalogue, typed, predicates) for typed in asked.properties}
         names = catalogue.predicate_labels(predicates)
         rows = {}
-        for typed_id in asked.ids:
-            outgoing = profiles[expand(typed_id)].outgoing if expand(typed_id) in profiles else {}
+        for typed_id, iri in iris.items():
+            outgoing = profiles[iri].outgoing if iri in profiles else {}
             terms = {typed: [term for each in its for term in outgoing.get(each, ())] for typed, its in meant.items()}
             rows[typed_id] = {
                 typed: [_cell(term, label) for term, label in catalogue.labels(its).items()]
@@ -163,8 +175,10 @@ def _cell(term: str, label: str) -> Record:
 @router.get("/suggest/entity")
 def suggest_entities(catalogue: TheCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
     with catalogue.current():
-        found = catalogue.entries([key_of(expand(prefix))]) + catalogue.named(prefix)
+        found = catalogue.entries([key_of(catalogue.identify(prefix))]) + catalogue.named(prefix)
         found += catalogue.beginning_with(prefix, TITLES_CONSIDERED)
+        if len(found) < cursor + SUGGESTIONS and search_words(prefix):
+            found += catalogue.containing(prefix, TITLES_CONSIDERED)
         uris = list(dict.fromkeys(entry.iri for entry in found))[cursor : cursor + SUGGESTIONS]
         profiles = catalogue.profiles(uris)
         return {"result": [_described(catalogue, profiles[uri], "notable") for uri in uris if uri in profiles]}
@@ -202,7 +216,8 @@ def propose_properties(
     """The predicates that entities of a class have most often."""
     with catalogue.current():
         usage = catalogue.usage()
-        meant = next((iri for iri in _by_count(usage.classes) if means(of_class, iri) and iri != ANYTHING), None)
+        classes = catalogue.labels(_by_count(usage.classes))
+        meant = next((iri for iri, name in classes.items() if means(of_class, iri, name) and iri != ANYTHING), None)
         labels = catalogue.predicate_labels(_by_count(usage.predicates[meant]))
     return {"type": of_class, "properties": _named(labels)[:limit]}
 

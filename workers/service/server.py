@@ -76,5 +76,6 @@ def serve(context: Context, listener: socket.socket, concurrency: int | None = N
                 time.sleep(TEND_SECONDS)
         finally:
             server.should_exit = True
+            context.database.patience_seconds = 1  # if it is away, the leases simply run out
             thread.join(STOP_SECONDS + 1)
     raise KgbriefError("the HTTP server stopped because of the error above")

@@ -21,6 +21,7 @@ _NAMESPACES = {
     "Wikidata:": PREFIXES["wd"],
     "FOAF:": PREFIXES["foaf"],
 }
+MAX_TYPES = 100
 router = APIRouter(prefix="/rest")
 
 
@@ -52,10 +53,19 @@ def _short(iri: str) -> str:
     return next((name + iri[len(start) :] for name, start in _NAMESPACES.items() if iri.startswith(start)), iri)
 
 
-def _passes(asked: Asked, resource: Resource) -> bool:
-    wanted = [each.strip() for each in asked.types.split(",") if each.strip()]
-    has_type = any(each.lower() == _short(iri).lower() or means(each, iri) for each in wanted for iri in resource.types)
-    is_selected = not wanted or has_type == (asked.policy == "whitelist")
+def _selected(asked: Asked, labels: dict[str, str]) -> set[str] | None:
+    """Those of these classes that `types` names, or None if it names none."""
+    wanted = {each.strip() for each in asked.types.split(",")} - {""}
+    if len(wanted) > MAX_TYPES:
+        raise InputError(f"`types` may name at most {MAX_TYPES} classes")
+    named = {
+        iri for iri in labels for each in wanted if means(each, iri, labels[iri]) or each.lower() == _short(iri).lower()
+    }
+    return named if wanted else None
+
+
+def _passes(asked: Asked, classes: set[str] | None, resource: Resource) -> bool:
+    is_selected = classes is None or classes.isdisjoint(resource.types) == (asked.policy == "blacklist")
     return is_selected and resource.score >= asked.confidence and resource.entry.in_links >= asked.support
 
 
@@ -64,6 +74,7 @@ def _mentions(catalogue: Catalogue, asked: Asked) -> list[tuple[Link, list[Resou
     with catalogue.current():
         links = catalogue.link(asked.text)
         profiles = catalogue.profiles({entry.iri for each in links for entry, _ in each.candidates})
+        classes = _selected(asked, catalogue.labels({iri for each in profiles.values() for iri in each.types}))
     mentions = []
     for link in links:
         scores = [score for _, score in link.candidates]
@@ -76,7 +87,7 @@ def _mentions(catalogue: Catalogue, asked: Asked) -> list[tuple[Link, list[Resou
             )
             for (entry, score), following in zip(link.candidates, [*scores[1:], 0.0], strict=False)
         ]
-        mentions.append((link, [each for each in resources if _passes(asked, each)]))
+        mentions.append((link, [each for each in resources if _passes(asked, classes, each)]))
     return mentions
 
 
@@ -90,7 +101,7 @@ def _surface_form(asked: Asked, link: Link) -> Record:
 
 
 @get_and_post(router, "/annotate", Asked)
-def annotate(catalogue: TheCatalogue, fields: Fields) -> Record:
+def annotate(fields: Fields, catalogue: TheCatalogue) -> Record:
     """The entity of each mention that has one."""
     asked = _parse(fields)
     resources = [
@@ -112,7 +123,7 @@ def annotate(catalogue: TheCatalogue, fields: Fields) -> Record:
 
 
 @get_and_post(router, "/candidates", Asked)
-def candidates(catalogue: TheCatalogue, fields: Fields) -> Record:
+def candidates(fields: Fields, catalogue: TheCatalogue) -> Record:
     """The candidates of each mention that has any."""
     asked, forms = _parse(fields), []
     for link, passed in _mentions(catalogue, asked):
@@ -136,7 +147,7 @@ def candidates(catalogue: TheCatalogue, fields: Fields) -> Record:
 
 
 @get_and_post(router, "/spot", Asked)
-def spot(catalogue: TheCatalogue, fields: Fields) -> Record:
+def spot(fields: Fields, catalogue: TheCatalogue) -> Record:
     """The mentions, linked or not."""
     asked = _parse(fields)
     with catalogue.current():

@@ -109,18 +109,18 @@ class Graph:
         found = self._database.read(triples.spellings, iris)
         return {iri: spelled for iri in iris if (spelled := found.get(plain_spelling(iri), iri)) != iri}
 
-    def all_keys(self) -> Iterator[int]:
+    def all_keys(self, with_fetched: bool = True) -> Iterator[int]:
         after = _LOWEST_KEY
-        while keys := self._database.read(triples.next_keys, after, 20_000):
+        while keys := self._database.read(triples.next_keys, after, 20_000, with_fetched):
             yield from keys
             after = keys[-1]
 
-    def entities(self, keys: Collection[int]) -> list[Stored]:
+    def entities(self, keys: Collection[int], fetched: Iterable[tuple[int, Fetched]] | None = None) -> list[Stored]:
         """Those of these nodes that are entities, by key, without their incoming triples."""
         if len(self._nodes) > MAX_CACHED_NODES:
             self._nodes.clear()
         is_entity, gone = self.reading.vocabulary.is_entity, self.gone(keys)
-        found = self.describe(keys, with_incoming=False).items()
+        found = self.describe(keys, False, fetched).items()
         kept = [each for iri, each in found if is_entity(iri, each.description.outgoing) and iri not in gone]
         return sorted(kept, key=lambda each: each.key)
 

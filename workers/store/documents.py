@@ -58,9 +58,9 @@ def read(transaction: Transaction, keys: Collection[int]) -> list[Document]:
 
 
 def find(transaction: Transaction, name: str) -> Document:
-    for found in read(transaction, [job_key(name, "link")]):
+    for found in read(transaction, [job_key(name.strip(), "link")]):
         return found
-    raise Unknown(f"there is no document {name!r}; `kgbrief export links` lists them")
+    raise Unknown(f"there is no document {name!r}; the view report_links has their names")
 
 
 def names(transaction: Transaction) -> list[str]:
@@ -129,3 +129,8 @@ def first_mentions(transaction: Transaction, uri: str, limit: int) -> list[Row]:
         uri=uri,
         limit=limit,
     )
+
+
+def linking_to(transaction: Transaction, uris: Collection[str]) -> list[str]:
+    query = "SELECT name FROM documents WHERE key IN (SELECT document_key FROM links WHERE uri IN :uris)"
+    return transaction.column(query, uris=uris)

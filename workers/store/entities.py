@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from api_client.iris import other_spellings
+from models.graph.terms import key_of
+from models.text.words import search_words
 from workers.errors import Unknown
-from workers.inputs.uris import named
+from workers.inputs.uris import named, spellings
+from workers.store import tombstones
 from workers.store.jobs import job_key
 from workers.store.reports import Record, records
 from workers.store.transaction import Row, Transaction
@@ -21,14 +23,12 @@ _PARTS = {
 def resolve(transaction: Transaction, typed: str) -> str | None:
     """The IRI under which results are kept for what somebody typed or once submitted."""
     submitted, iri, *_ = named(typed)
-    spellings = [iri, *other_spellings(iri)]
+    exact, *others = spellings(typed)
     resolved = transaction.column("SELECT uri FROM jobs WHERE key IN :keys", keys=map(job_key, (submitted, iri)))
-    stored = among(transaction, [*resolved, *spellings])
-    return next((uri for uri in (*resolved, *spellings) if uri in stored), None)
-
-
-def among(transaction: Transaction, uris: Collection[str]) -> set[str]:
-    return set(transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=uris))
+    # Where a job leads somewhere else, the entity has moved.
+    uris = [*resolved, exact, *others] if exact == iri else [exact, *resolved, *others]
+    stored = transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=uris)
+    return next((uri for uri in uris if uri in stored), None)
 
 
 def find(transaction: Transaction, typed: str) -> str:
@@ -38,7 +38,9 @@ def find(transaction: Transaction, typed: str) -> str:
     submitted, iri, *_ = named(typed)
     for state, error in transaction.rows("SELECT state, error FROM jobs WHERE uri = :uri", uri=iri):
         raise Unknown(f"{submitted} has no results: its job is {state}" + (f" ({error})" if error else ""))
-    raise Unknown(f"{submitted} is not in the database; submit it first, as with `kgbrief run`")
+    if tombstones.among(transaction, list(map(key_of, spellings(typed)))):
+        raise Unknown(f"{submitted} was deleted or forgotten, and stays out until it is submitted by name")
+    raise Unknown(f"{submitted} is not in the database; submit it first")
 
 
 def cards(transaction: Transaction, uris: Sequence[str]) -> list[Record]:
@@ -56,13 +58,15 @@ def page(transaction: Transaction, after: int, limit: int) -> list[Row]:
     return transaction.rows(query, after=after, limit=limit)
 
 
-def search(transaction: Transaction, words: str, skip: int, limit: int) -> list[str]:
+def search(transaction: Transaction, query: str, skip: int, limit: int) -> list[str]:
     """Entities whose label has a word that begins with each of these: the very label first, then the richest."""
+    words = search_words(query)
     patterns = {f"word_{'x' * place}": f"% {word}%" for place, word in enumerate(words.split()[:MAX_SEARCH_WORDS])}
     conditions = " AND ".join(f"' ' || search_words LIKE :{name}" for name in patterns) or "false"
     return transaction.column(
         f"""SELECT uri FROM entities WHERE {conditions}
-        ORDER BY search_words <> :words, triples DESC, id LIMIT :limit OFFSET :skip""",
+        ORDER BY label <> :query, search_words <> :words, triples DESC, id LIMIT :limit OFFSET :skip""",
+        query=query,
         words=words,
         skip=skip,
         limit=limit,

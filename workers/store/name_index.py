@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+from models.graph.terms import key_of
+from workers.inputs.uris import named, spellings
 from workers.store.transaction import Row, Transaction
 
 FROM_USER = 0
@@ -79,3 +81,15 @@ def titles_from(transaction: Transaction, start: str, limit: int, backwards: boo
 def sample(transaction: Transaction, size: int) -> list[int]:
     """Keys are hashes, so the first are as good as any."""
     return transaction.column("SELECT key FROM entries ORDER BY key LIMIT :size", size=size)
+
+
+def identify(transaction: Transaction, typed: str) -> str:
+    """The IRI for what was typed, as the knowledge base spells it if it has it."""
+    iris = spellings(typed)
+    known = transaction.column("SELECT key FROM entries WHERE key IN :keys", keys=map(key_of, iris))
+    return next((iri for iri in iris if key_of(iri) in known), named(typed).uri)
+
+
+def titles_with(transaction: Transaction, start: str, limit: int) -> list[int]:
+    query = "SELECT key FROM entries WHERE search_words LIKE :pattern LIMIT :limit"
+    return transaction.column(query, pattern=f"% {start}%", limit=limit)

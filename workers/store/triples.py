@@ -90,10 +90,10 @@ def spellings(transaction: Transaction, iris: Iterable[str]) -> dict[str, str]:
     return {plain_spelling(iri): iri for _, iri in sorted(map(tuple, rows))}
 
 
-def next_keys(transaction: Transaction, after: int, limit: int) -> list[int]:
+def next_keys(transaction: Transaction, after: int, limit: int, with_fetched: bool) -> list[int]:
     """The next keys of nodes that files mention or that were fetched, in order."""
     keys: set[int] = set()
-    for table in ("file_parts", "descriptions"):
+    for table in ("file_parts", "descriptions")[: 1 + with_fetched]:
         query = f"SELECT DISTINCT key FROM {table} WHERE key > :after ORDER BY key LIMIT :limit"
         keys.update(transaction.column(query, after=after, limit=limit))
     return sorted(keys)[:limit]

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -14,6 +15,8 @@ from tests.support.graphs import EX
 from tests.support.product import service, started
 from tests.support.servers import free_port, program, wait_until
 from tests.support.web import RESET, Reply
+from workers.store import jobs
+from workers.store.database import Database
 
 DBR = "http://dbpedia.org/resource/"
 
@@ -144,3 +147,45 @@ def test_schemathesis_finds_no_server_error(any_db, kgbrief, start):
     run = [program("schemathesis"), "run", f"{start(service)}/openapi.json", *options]
     outcome = subprocess.run(run, capture_output=True, text=True)
     assert outcome.returncode == 0, outcome.stdout
+
+
+def test_an_iri_that_looks_like_a_page_is_read_linked_and_forgotten(db, kgbrief, start):
+    ulm, old = "https://de.wikipedia.org/wiki/Ulm", f"{EX}M%C3%BCnchen"
+    kgbrief("load", "--source", graphs.write("g.ttl", f'<{ulm}> rdfs:label "Ulm" . <{old}> rdfs:label "München" .'))
+    url = start(service)
+    with Client(url) as client:
+        receipt = client.submit([ulm, None])
+        assert client.wait(receipt)[0].uri == ulm
+        client.wait(client.submit_documents({" trip ": "We drove to Ulm and München."}))
+        asked = {"document": "trip", "start": 20, "end": 27, "uri": f"{EX}München"}
+        client.wait(Receipt(**httpx.post(f"{url}/api/corrections", json=asked).json()))
+        with closing(Database(db)) as database:
+            database.write(jobs.prune, -1, 0, 100)
+        with pytest.raises(NotStored, match="pruned"):
+            client.wait(receipt)
+        assert client.entity(ulm).label == "Ulm"
+        assert [each.uri for each in client.links(" trip ")] == [ulm, old]
+        kgbrief("forget", ulm)
+        with pytest.raises(NotStored, match="forgotten"):
+            client.entity(ulm)
+        assert [each.uri for each in client.links("trip")] == [None, old]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "says"),
+    [
+        ("link", {"text": "a" * 99, "mentions": [{"start": 0, "end": n} for n in range(1, 99)]}, "cover the text"),
+        ("link", {"text": "a", "mention": []}, "body.mention"),
+        ("digests", {"id": f"{DBR}Paris", "documents": [{"text": "Not so."}]}, "may not be a URI"),
+        ("digests", {"entity": "dbr:Paris", "method": "pca"}, "WordNet"),
+    ],
+)
+def test_what_cannot_work_is_refused_at_once(http, path, body, says):
+    answer = http.post(f"/api/{path}", json=body)
+    assert answer.is_client_error and says in answer.json()["detail"]
+
+
+def test_the_client_does_not_show_its_token(demo_url):
+    with Client(demo_url, "se\ncret") as client, pytest.raises(Refused) as raised:
+        client.status()
+    assert "cret" not in str(raised.value)

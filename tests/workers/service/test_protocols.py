@@ -100,3 +100,20 @@ def test_what_the_manifest_offers_for_a_reference_graph(db, start):
     assert (pages, weight) == ([{"int": 101}], [{"float": 1.5}])
     assert out == [{"date": "2001-02-03T00:00:00+00:00"}, {"str": "soon"}]
     assert author[0]["name"].startswith("Writer") and not any(rows["x"].values())
+
+
+def test_names_that_differ_in_little(db, start):
+    turtle = """:c rdfs:label "C" . :cpp rdfs:label "C++" . :cs rdfs:label "C#" . :p1 rdfs:label "liegt in" .
+        :main rdfs:label "Frankfurt" ; :p1 :he . :oder rdfs:label "Frankfurt" ; :p1 :bb, :de .
+        :he rdfs:label "Hessen" . :bb rdfs:label "Brandenburg" . :goethe rdfs:label "Johann Wolfgang Goethe" ."""
+    url = start(service, "--source", graphs.write("g.ttl", turtle))
+    places = [{"pid": "liegt in", "v": "Brandenburg"}, {"pid": "liegt in", "v": [None, "Europa"]}]
+    queries = {
+        "cpp": {"query": "C++"},
+        "cs": {"query": "c#"},
+        "oder": {"query": "Frankfurt", "properties": places},
+        "main": {"properties": [{"pid": "p1", "v": "Hessen"}]},
+    }
+    answers = httpx.post(f"{url}/reconcile", data={"queries": json.dumps(queries)}, timeout=60).json()
+    assert [each["result"][0]["id"] for each in answers.values()] == [EX + name for name in queries]
+    assert httpx.get(f"{url}/reconcile/suggest/entity?prefix=goet").json()["result"][0]["id"] == f"{EX}goethe"
