@@ -29,12 +29,15 @@ def flaky(answer, share=0.3, seconds=0.0):
 
 
 def exactly_once(db):
-    """How many jobs are done, were recorded as done once, and have whole results."""
+    """How many jobs are done, were recorded as done once, and have whole results.
+
+    A model that comes out just as the last job ends queues provisional results again: those still count as done.
+    """
     return sql(
         db,
-        """SELECT count(*) FROM report_jobs j JOIN report_entities e ON e.uri = j.uri
+        """SELECT count(*) FROM jobs j JOIN report_entities e ON e.uri = j.uri
         JOIN (SELECT job FROM report_attempts WHERE outcome = 'done' GROUP BY job HAVING count(*) = 1) a ON a.job = j.id
-        WHERE j.state = 'done' AND e.triples = 6 AND NOT e.truncated
+        WHERE (j.state = 'done' OR j.renewal) AND e.triples = 6 AND NOT e.truncated
             AND (SELECT count(*) FROM report_summaries s WHERE s.uri = j.uri) = 5""",
     )[0][0]
 

@@ -50,7 +50,7 @@ def test_processes_that_start_together_create_one_schema(any_db):
 def test_nothing_is_lost_in_a_storm(start):
     postgres, redis = start(servers.postgres), start(servers.redis)
     assert len(faults.storm(500, postgres, redis, rounds=1, batch_size=10, seconds=0.02)) == 4
-    assert faults.exactly_once(postgres.url) == 500
+    assert faults.exactly_once(postgres.url) == 500, job_states(postgres.url)
 
 
 def test_a_worker_goes_on_after_a_task_ends_while_redis_is_away(kgbrief, db, serve, start):
