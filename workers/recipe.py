@@ -7,7 +7,7 @@ import orjson
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_settings import NoDecode
 
-from models import summaries
+from models import summaries, types
 from models.graph.reading import Reading
 from models.graph.vocabulary import Role, Vocabulary
 
@@ -31,8 +31,8 @@ class Recipe(BaseModel):
 
     k: int = Field(5, ge=1, le=1000)
     summarizer: Literal[summaries.Method, "none"] = "ranked"
-    typer: Literal["linear", "topics", "miao", "none"] = "linear"
-    classifier: Literal["forest", "bayes", "svm"] = "forest"
+    typer: Literal[types.Method, "none"] = "linear"
+    classifier: types.Classifier = "forest"
     min_confidence: float = Field(0.7, ge=0, le=1)
     topics: int = Field(0, ge=0, le=2000)
     bag: Annotated[
@@ -89,3 +89,8 @@ class StoredRecipe(Recipe):
             },
         )
         return orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS).decode()
+
+    def builds_on(self, fingerprint: str) -> bool:
+        """Whether a model with that fingerprint serves this recipe, or would with other topics."""
+        earlier = orjson.loads(fingerprint) | {"topics": self.topics, "bag": self.bag}
+        return bool(earlier == orjson.loads(self.fingerprint()))

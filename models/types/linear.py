@@ -1,6 +1,5 @@
 """The default typer: a linear SVM for each class, on TF-IDF blocks."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,9 +7,9 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from models.arrays import Ints
-from models.types.classes import Classes
 from models.types.features import Block, Features, abstract_features, collect, stack, text_features
 from models.types.fitting import fit_typer, linear_scorer
+from models.types.lesson import Lesson
 from models.types.model import Columns, Scorer, Typer
 
 MAX_COLUMNS = 200_000
@@ -47,11 +46,12 @@ def frequencies(features: Features) -> tuple[Ints, Ints]:
     return keys[kept], counts[kept]
 
 
-def fit_linear(classes: Classes, features: Features, keys: Ints, labels: Ints, class_names: Sequence[str]) -> Typer:
+def fit(lesson: Lesson) -> Typer:
     """Each class's own name is one more example of it, which tells most when there are few."""
+    classes, class_names, keys, labels, read_features, *_ = lesson
     definitions = [f"is a {name}." for name in class_names]
     made_up = collect(len(class_names), text_features(Block.NAME, class_names), *abstract_features(definitions))
-    features = stack([features, made_up])
+    features = stack([read_features(), made_up])
     column_keys, counts = frequencies(features)
     block_weights = np.array([BLOCK_WEIGHTS.get(block, 1.0) for block in Block], np.float32)
     weights = (np.log(features.entities / counts) + 1) ** IDF_POWER

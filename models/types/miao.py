@@ -4,8 +4,6 @@ Patterns are the words of the defining sentence; keywords those of titles, alias
 related entities, with their nearest word vectors; infobox features the predicates.
 """
 
-from typing import Literal
-
 import numpy as np
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
@@ -14,19 +12,21 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 from models.arrays import Flags, Ints, starts_of
-from models.types.classes import Classes
-from models.types.features import Block, Features, block_of
+from models.types import Classifier
+from models.types.features import Block, block_of
 from models.types.fitting import Fit, fit_typer, linear_scorer
+from models.types.lesson import Lesson
 from models.types.linear import fit_svm, frequencies
 from models.types.model import Columns, Scorer, Typer
 
-Classifier = Literal["bayes", "forest", "svm"]
 SELECTED_FROM = 0.85
 NEAREST_WORDS, DIMENSIONS, TREES = 20, 50, 40
 NOT_IN_THE_PAPER = Block.NEIGHBOUR_TYPES, Block.PREDICATE_WORDS, Block.PREDICATE_PAIRS
 
 
-def fit_miao(classes: Classes, features: Features, keys: Ints, labels: Ints, classifier: Classifier) -> Typer:
+def fit(lesson: Lesson) -> Typer:
+    classes, _, keys, labels, read_features, _, classifier = lesson
+    features = read_features()
     candidates = frequencies(features)[0]
     columns = Columns(candidates[~np.isin(block_of(candidates), NOT_IN_THE_PAPER)])
     is_word = block_of(columns.keys) == Block.ABSTRACT

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from models.topics import lda
-from tests.support.graphs import EX, PREFIXES, write
+from tests.support.graphs import EX, PREFIXES, library, write
 from tests.support.product import sql
 from tests.support.web import Sparql
 
@@ -117,3 +117,17 @@ def test_lda_recovers_planted_topics_and_grows():
     theta = model.fold_in(model.encode([["w0_1", "w0_2", "unknown"], []]))
     assert theta[0].max() > 0.8
     assert theta[1] == pytest.approx(np.full(4, 0.25))
+
+
+def test_asking_for_topics_keeps_the_other_models(kgbrief, db):
+    def chunks():
+        rows = sql(db, "SELECT version_id, name, data FROM model_chunks WHERE name NOT LIKE 'topics.%'")
+        newest = max(row[0] for row in rows)
+        return {name: data for version, name, data in rows if version == newest and not name.startswith("vectors.")}
+
+    kgbrief("run", "--source", write("g.ttl", library(40)))
+    before = chunks()
+    assert len(kgbrief("topics", "--topics", 3, "--format", "json").json) == 3
+    assert chunks() == before
+    kgbrief("run", "--source", write("g.ttl", library(60)))
+    assert sql(db, "SELECT entities, base_id FROM model_versions ORDER BY id") == [(49, 1), (49, 1), (71, 3)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from models import linking, summaries
+from models import linking, summaries, types
 
 
 class Format(StrEnum):
@@ -52,7 +52,7 @@ SOURCES: Group = {
 RECIPE: Group = {
     "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
     "summarizer": _method(summaries.Method, "none"),
-    "typer": _text("M", "linear (default), topics, miao or none."),
+    "typer": _method(types.Method, "none"),
     "classifier": _text("M", "For the miao typer: forest (default), bayes or svm."),
     "min_confidence": _text("P", "The least confidence for a predicted type. Default: 0.7."),
     "topics": _text("N", "How many topics. Default: 100, once something needs them."),

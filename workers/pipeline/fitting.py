@@ -9,17 +9,20 @@ from itertools import islice
 
 import numpy as np
 
+from models import types as typers
 from models.arrays import Ints
 from models.graph.facts import Facts, tabulate
 from models.graph.frequencies import Frequencies, count_frequencies
 from models.graph.reading import ancestors
 from models.graph.wording import words_from_iri
 from models.matching.reference import SAME_AS, Found, Reference, index_reference, learn_table
+from models.methods import module_of
 from models.topics import lda
 from models.topics.bags import Bagger
 from models.topics.neighbours import TopicVectors, join, to_vectors
-from models.types.classes import Classes, arrange
+from models.types.classes import arrange
 from models.types.features import extract, stack
+from models.types.lesson import Lesson
 from models.types.model import Typer
 from workers.context import Listener
 from workers.pipeline.learned import Learned
@@ -98,28 +101,17 @@ class Fitter:
             return Typer(), np.zeros(0, np.int64)
         keys, labels = np.array(list(examples)), np.array(list(examples.values()))
         names = [nodes[iri].label or words_from_iri(iri) for iri in classes.iris[: len(classes.prior_shift)]]
-        return self._fit_typer(classes, names, keys, labels, topics), labels
-
-    def _fit_typer(self, classes: Classes, names: list[str], keys: Ints, labels: Ints, topics: lda.TopicModel) -> Typer:
-        method, batches = self.recipe.typer, self._facts("learning types", keys.tolist())
-        # Imported here because they bring in scikit-learn, which inference does without.
-        if method == "topics":
-            from models.types.by_topics import fit_by_topics
-
-            return fit_by_topics(
-                classes,
-                np.vstack([topics.fold_in(topics.encode(self.bagger.bags(each))) for each in batches]),
-                keys,
-                labels,
-            )
-        features = stack(list(map(extract, batches)))
-        if method == "miao":
-            from models.types.miao import fit_miao
-
-            return fit_miao(classes, features, keys, labels, self.recipe.classifier)
-        from models.types.linear import fit_linear
-
-        return fit_linear(classes, features, keys, labels, names)
+        batches = self._facts("learning types", keys.tolist())
+        lesson = Lesson(
+            classes,
+            names,
+            keys,
+            labels,
+            lambda: stack(list(map(extract, batches))),
+            lambda: np.vstack([topics.fold_in(topics.encode(self.bagger.bags(each))) for each in batches]),
+            self.recipe.classifier,
+        )
+        return module_of(typers, method).fit(lesson), labels
 
     def reference(self, database: Database, typer: Typer, labels: Ints) -> Reference:
         """The reference graph's index, and what its classes mean in the source's."""

@@ -3,6 +3,7 @@
 import time
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -88,35 +89,28 @@ class _Learner:
             desk.graph if desk else Graph(database, self._recipe.reading(), context.settings.neighbour_seconds)
         )
         newest = database.read(versions.newest)
-        self._last = newest if newest and newest.fingerprint == self._recipe.fingerprint() else None
+        self._last = newest if newest and self._recipe.builds_on(newest.fingerprint) else None
         self._id = database.write(versions.begin, self._recipe.fingerprint())
         self._entities = self._last.entities if self._last else 0
 
     def run(self) -> None:
         last, database = self._last, self._database
         before = last and Learned.from_chunks(database.read(versions.chunks, last.id))
-        model = before.eslda if before else eslda.Model()
         keys = array("q", sorted(set(self._changes.values())) if last else self._graph.all_keys())
-        is_whole = last is None or last.entities + len(keys) <= PART_SIZE
-        if last and is_whole:
-            kept = database.read(versions.shares, last)
-            for key in keys:
-                kept.pop(key, None)
-            model, shares = eslda.update(
-                model, kept, self._documents(keys.tolist(), 0, len(keys)), self._recipe.inference
-            )
-            self._entities = len(shares)
-            self._add_shares(shares)
-        else:
-            for start in range(0, len(keys), PART_SIZE):
-                part = keys[start : start + PART_SIZE].tolist()
-                model = self._replace_shares(model, part, self._documents(part, start, len(keys)))
+        is_whole = last is None or (len(keys) > 0 and last.entities + len(keys) <= PART_SIZE)
+        model = self._eslda(before.eslda if before else eslda.Model(), keys, is_whole)
         bags = bagger(self._graph, self._recipe, self._context.settings.wordnet)
         fitter = Fitter(self._graph, self._recipe, bags, self._context.listener)
-        topics, vectors = fitter.topics(before, keys.tolist() if last else [])
-        typer, labels = fitter.typer(topics)
-        reference = fitter.reference(database, typer, labels)
-        for chunk in Learned(model, fitter.frequencies(), topics, vectors, typer, reference).to_chunks():
+        has_same_topics = last and last.fingerprint == self._recipe.fingerprint()
+        topics, vectors = fitter.topics(before, keys.tolist()) if has_same_topics else fitter.topics(None, [])
+        if before and not keys and self._recipe.typer != "topics":  # nothing but the topics was asked for
+            learned = replace(before, topics=topics, vectors=vectors)
+        else:
+            typer, labels = fitter.typer(topics)
+            learned = Learned(
+                model, fitter.frequencies(), topics, vectors, typer, fitter.reference(database, typer, labels)
+            )
+        for chunk in learned.to_chunks():
             self._write(versions.add_chunk, self._id, *chunk)
         self._write(self._publish, last.base_id if last and not is_whole else self._id)
         self._context.listener.progress("learning", len(keys), len(keys))
@@ -126,6 +120,21 @@ class _Learner:
         elif last:
             for batch in in_batches(keys, 5000):
                 database.write(versions.drop_replaced_shares, batch, last._replace(id=self._id))
+
+    def _eslda(self, model: eslda.Model, keys: "array[int]", is_whole: bool) -> eslda.Model:
+        if self._last and is_whole:
+            kept = self._database.read(versions.shares, self._last)
+            for key in keys:
+                kept.pop(key, None)
+            changed = self._documents(keys.tolist(), 0, len(keys))
+            model, shares = eslda.update(model, kept, changed, self._recipe.inference)
+            self._entities = len(shares)
+            self._add_shares(shares)
+            return model
+        for start in range(0, len(keys), PART_SIZE):
+            part = keys[start : start + PART_SIZE].tolist()
+            model = self._replace_shares(model, part, self._documents(part, start, len(keys)))
+        return model
 
     def _documents(self, keys: Sequence[int], done: int, total: int) -> Documents:
         parts = []

@@ -3,14 +3,15 @@
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints
-from models.types.classes import Classes
+from models.arrays import Ints
 from models.types.fitting import fit_typer, linear_scorer
+from models.types.lesson import Lesson
 from models.types.model import Columns, Scorer, Typer
 
 
-def fit_by_topics(classes: Classes, thetas: Floats, keys: Ints, labels: Ints) -> Typer:
-    return fit_typer(classes, Columns(), sparse.csr_matrix(thetas), keys, labels, _fit_means)
+def fit(lesson: Lesson) -> Typer:
+    thetas = sparse.csr_matrix(lesson.read_topics())
+    return fit_typer(lesson.classes, Columns(), thetas, lesson.keys, lesson.labels, _fit_means)
 
 
 def _fit_means(matrix: sparse.csr_matrix, labels: Ints, count: int) -> Scorer:
