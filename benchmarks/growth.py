@@ -1,12 +1,11 @@
 """What a new entity costs in a database ten times larger, and how soon the command answers."""
 
 import random
-import subprocess
-import time
 
 from benchmarks.common import arguments, dbpedia_files, new_database, print_table, timed
 from benchmarks.graphs import triples_in
 from benchmarks.pipeline import cpu_of_run
+from benchmarks.processes import kgbrief
 from tests.support import servers
 from workers.context import connect
 from workers.inputs.uris import to_submission
@@ -22,9 +21,9 @@ def cpu_of_newcomers(db: str, uris: list[str]) -> float:
 
 
 def seconds_for(*words: str, **options: object) -> float:
-    began = time.perf_counter()
-    subprocess.run([servers.program("kgbrief"), *words], check=True, capture_output=True, **options)
-    return time.perf_counter() - began
+    with timed() as spent:
+        kgbrief(*words, **options)
+    return spent.wall
 
 
 def main() -> None:
@@ -40,7 +39,7 @@ def main() -> None:
                 cpu_of_run(endpoint.url, db, uris[:size])
                 rows.append([f"a new entity among {size:,}", f"{cpu_of_newcomers(db, newcomers) * 1e3:.2f} ms of CPU"])
     with new_database(None) as db:
-        million = "".join(f"http://kb.example/id/{n}\n" for n in range(1_000_000)).encode()
+        million = "".join(f"http://kb.example/id/{n}\n" for n in range(1_000_000))
         rows.append(
             [
                 "`submit` of a million URIs from a pipe",

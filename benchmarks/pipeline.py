@@ -64,7 +64,7 @@ def main() -> None:
     logging.getLogger("rdflib").setLevel(logging.CRITICAL)
     uris = entities_with_abstracts(options.data)
     uris = random.Random(0).sample(uris, min(options.entities, len(uris)))
-    recipes = [{"summarizer": "es-lda", "typer": "none"}, {}]
+    recipes = [{"summarizer": "es-lda", "typer": "none"}, {"typer": "none"}, {}]
     with servers.oxigraph(dbpedia_files(options.data)) as endpoint, servers.postgres() as postgres:
         print(f"{len(uris):,} entities that have an abstract, in random order\n")
         print_table(

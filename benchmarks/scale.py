@@ -61,14 +61,19 @@ def two_workers(data: Path, copies: int) -> list[list[str]]:
             shutil.copy(fitted, db)
             with watched() as usage:
                 kgbrief("recompute", "dbr:0_France", "--concurrency", processes, "--db", db)
-            rates.append(job_states(db)["done"] / usage.seconds)
-        return [[str(count), f"{rate:,.0f}", f"{rate / rates[0]:.2f}×"] for count, rate in enumerate(rates, 1)]
+            batches = sql(db, "SELECT ended_at, jobs FROM throughput ORDER BY ended_at")[1:]  # after the first run's
+            steady = sum(jobs for _, jobs in batches[processes:]) / (batches[-1][0] - batches[processes - 1][0])
+            rates.append((steady, job_states(db)["done"] / usage.seconds))
+        return [
+            [str(count), *(f"{rate:,.0f}, {rate / alone:.2f}×" for rate, alone in zip(its, rates[0], strict=True))]
+            for count, its in enumerate(rates, 1)
+        ]
 
 
 def main() -> None:
     options = arguments(__doc__, parts="workers,sizes", copies="1,10")
     if "workers" in options.parts:
-        print_table(["worker processes", "entities a second", "against one"], two_workers(options.data, 1))
+        print_table(["worker processes", "entities a second", "with start and end"], two_workers(options.data, 3))
     if "sizes" in options.parts:
         header = ["entities", "triples each", "time", "CPU each", "largest process", "all processes", "database each"]
         print_table(header, (whole_run(options.data, int(copies)) for copies in options.copies.split(",")))

@@ -3,7 +3,6 @@
 import http.client
 import json
 import random
-import subprocess
 import time
 from contextlib import ExitStack
 from urllib.parse import urlencode
@@ -12,9 +11,10 @@ import numpy as np
 
 from api_client import Client
 from benchmarks.common import arguments, dbpedia_files, new_database, print_table, require, timed
+from benchmarks.processes import kgbrief
 from tests.support import servers
 from tests.support.product import service, sql, started
-from tests.support.servers import program, wait_until
+from tests.support.servers import wait_until
 
 READS, SUBMITTED, SEARCHES = 5000, 200_000, 30
 
@@ -32,13 +32,10 @@ def milliseconds(url: str, paths: list[str]) -> np.ndarray:
 
 
 def measure(files: list, db: str, broker: tuple[str, ...]) -> list[str]:
-    def kgbrief(*words: object) -> None:
-        subprocess.run([program("kgbrief"), *map(str, words), "--db", db], check=True, stdout=subprocess.DEVNULL)
-
     def written() -> int:
         return sql(db, "SELECT coalesce(sum(jobs), 0) FROM throughput WHERE ended_at > :since", since=began)[0][0]
 
-    kgbrief("run", *(word for path in files for word in ("--source", path)))
+    kgbrief("run", *(word for path in files for word in ("--source", path)), "--db", db)
     entities = sql(db, "SELECT uri, label FROM report_entities")
     chosen = random.Random(0).choices(entities, k=READS)
     with ExitStack() as stack:
@@ -47,7 +44,7 @@ def measure(files: list, db: str, broker: tuple[str, ...]) -> list[str]:
         if broker:
             stack.enter_context(started("worker", "--db", db, "--concurrency", 2, *broker))
         began = time.time()
-        kgbrief("recompute", "--no-wait")
+        kgbrief("recompute", "--no-wait", "--db", db)
         before = wait_until(written)
         reads = milliseconds(url, [f"/api/entity?{urlencode({'uri': uri})}" for uri, _ in chosen])
         meanwhile = written() - before

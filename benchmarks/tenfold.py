@@ -1,13 +1,12 @@
 """Memory while every model is fitted to `dbpedia`, and to several renamed copies of it."""
 
 import gzip
-import subprocess
 import tempfile
 from pathlib import Path
 
 from benchmarks.common import arguments, dbpedia_files, print_table
-from benchmarks.full_graph import watch
-from tests.support.product import sql, started
+from benchmarks.processes import kgbrief, watched
+from tests.support.product import sql
 
 
 def measure(text: bytes, copies: int) -> list[object]:
@@ -15,10 +14,10 @@ def measure(text: bytes, copies: int) -> list[object]:
         for copy in range(copies):
             Path(folder, f"{copy}.nt").write_bytes(text.replace(b"/resource/", b"/resource/%d/" % copy))
         db, uri = f"{folder}/kg.db", "http://dbpedia.org/resource/0/France"
-        with started("run", uri, "--source", folder, "--db", db, stdout=subprocess.DEVNULL) as run:
-            *_, seconds, peak = watch(run, [], db, "")
+        with watched() as usage:
+            kgbrief("run", uri, "--source", folder, "--db", db)
         learned = sql(db, "SELECT max(entities) FROM model_versions")[0][0]
-    return [copies, f"{learned:,}", seconds, peak]
+    return [copies, f"{learned:,}", f"{usage.seconds:.0f} s", f"{usage.largest:,} MB"]
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Process-wide settings, made by the programs that kgbrief starts and never by importing it."""
 
+import atexit
 import gc
 import logging
 import os
@@ -8,6 +9,7 @@ import os
 def tune_process() -> None:
     # Batches make many containers and no cycles; the default threshold spends a fifth of the time looking.
     gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)  # or the interpreter looks through every cache for cycles as it ends
     # Work is spread over processes. Library threads would only fight them, and do not survive a fork.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")

@@ -37,8 +37,10 @@ class Batch:
     def run(self) -> None:
         self._fetch()
         enricher = self._desk.enricher()
-        found = self._database.write(self._store_fetched, self._pauses(), enricher is not None)
-        self._desk.graph.unsaved.clear()
+        found = self._found
+        if not (enricher and self._was_only_read()):
+            found = self._database.write(self._store_fetched, self._pauses(), enricher is not None)
+            self._desk.graph.unsaved.clear()
         if enricher and found:
             entities = list({each.key: each for each in found.values()}.values())
             earlier = self._database.read(results.digests, [each.key for each in entities])
@@ -107,7 +109,7 @@ class Batch:
         for setback, numbers in setbacks.items():
             claims.set_back(transaction, numbers, setback)
 
-        renamed = {n: each.description.iri for n, each in found.items() if each.description.iri != self._jobs[n].uri}
+        renamed = self._renamed(found)
         claims.rename(transaction, renamed)
         vanished = {key_of(self._jobs[n].uri) for n in renamed} - {each.key for each in found.values()}
         for setback, numbers in setbacks.items():
@@ -117,6 +119,14 @@ class Batch:
         if not can_infer:
             claims.hold(transaction, found)
         return found
+
+    def _renamed(self, found: dict[int, Stored]) -> dict[int, str]:
+        return {n: each.description.iri for n, each in found.items() if each.description.iri != self._jobs[n].uri}
+
+    def _was_only_read(self) -> bool:
+        """As is usual with files. There is then nothing to store before the results, and no lock to wait for."""
+        awaits_revisions = any(job.revision for job in self._jobs.values())
+        return not (self._desk.remotes or self._failed or awaits_revisions or self._renamed(self._found))
 
     def _is_behind(self, job: Job, stored: Stored) -> bool:
         served = revision_of(stored.description.outgoing)

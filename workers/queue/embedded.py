@@ -29,8 +29,7 @@ class Crew:
             self._context.database.write(recover_from_dead_processes)
 
     def close(self) -> None:
-        for helper in self._helpers:
-            helper.stop()
+        Helper.stop_all(self._helpers)
 
 
 class Embedded:

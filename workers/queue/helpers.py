@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from models.text.wordnet import WordNetMissing
@@ -45,13 +45,16 @@ class Helper:
             self._process = self._start()
         return status
 
-    def stop(self) -> None:
-        self._process.terminate()
-        try:
-            self._process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+    @staticmethod
+    def stop_all(helpers: "Sequence[Helper]") -> None:
+        for helper in helpers:
+            helper._process.terminate()
+        for helper in helpers:
+            try:
+                helper._process.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                helper._process.kill()
+                helper._process.wait()
 
 
 def serve() -> None:

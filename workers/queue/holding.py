@@ -31,7 +31,8 @@ def holding(context: Context) -> Iterator[str]:
     finally:
         ended.set()
         with suppress(StoreError):  # then the leases simply run out
-            context.database.write(_let_go, holder)
+            if holder in context.database.read(claims.holders):  # a read waits for no other writer
+                context.database.write(_let_go, holder)
 
 
 def _renew(transaction: Transaction, holder: str, seconds: float) -> None:

@@ -35,8 +35,7 @@ def run_worker(settings: Settings, database_id: str, concurrency: int) -> int:
 
         def stop(self, worker: Any) -> None:
             helpers, self.helpers = self.helpers, ()
-            for helper in helpers:
-                helper.stop()
+            Helper.stop_all(helpers)
 
         terminate = stop
 
