@@ -22,7 +22,7 @@ def test_look_ups_use_indexes(kgbrief, any_db):
     with closing(Database(any_db)) as database:
         for column, views in KEYS.items():
             for view in views.split():
-                steps = database.read(plan, f"SELECT * FROM report_{view} WHERE {column} = 'x'")
+                steps = database.write(plan, f"SELECT * FROM report_{view} WHERE {column} = 'x'")
                 scans = [
                     each for each in steps if "Seq Scan" in each or (each.startswith("SCAN") and "VIRTUAL" not in each)
                 ]

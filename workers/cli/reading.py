@@ -67,7 +67,7 @@ def export(
     from workers.store import reports
 
     view = reports.view_named(view)
-    with call.open().database.transaction() as transaction:
+    with call.open().database.streaming() as transaction:
         columns, records = reports.stream_view(transaction, view)
         if form is ExportFormat.TURTLE:
             write_turtle(view, records, sys.stdout.buffer)

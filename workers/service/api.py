@@ -55,9 +55,6 @@ class Mention(BaseModel):
 class Text(Body):
     text: str = Field(examples=["Marie Curie left Warsaw for Paris."])
     mentions: list[Mention] | None = Field(None, description="In code points. Without them, they are spotted.")
-
-
-class NamedText(Text):
     id: Name | Number | None = Field(None, description="The same id replaces a document. Default: a hash of the text.")
 
     def to_document(self, default_name: str | None = None) -> Document:
@@ -65,12 +62,12 @@ class NamedText(Text):
 
 
 class Documents(Body):
-    documents: list[NamedText] = Field(max_length=MAX_BATCH)
+    documents: list[Text] = Field(max_length=MAX_BATCH)
 
 
 class Digest(Body):
     id: Name | None = Field(None, description="Default: the entity's URI, or a hash of the request.")
-    documents: list[NamedText] = Field([], max_length=MAX_BATCH)
+    documents: list[Text] = Field([], max_length=MAX_BATCH)
     entity: Name | None = None
     words: int | None = Field(None, ge=1, le=10**9, description="Default: 100.")
     sentences: int | None = Field(None, ge=1, le=10**9)
@@ -147,7 +144,7 @@ def search_entities(context: TheContext, q: Name, limit: Limit = 20) -> list[Rec
 def link_text(catalogue: TheCatalogue, asked: Text) -> list[Record]:
     """Link a text at once, and store nothing."""
     try:
-        document = to_document(asked.model_dump(), "")
+        document = asked.to_document()
     except ValueError as error:
         raise InputError(str(error)) from error
     with catalogue.current():
@@ -159,7 +156,7 @@ def submit_documents(context: TheContext, asked: Documents) -> Receipt:
     """Store documents, and queue them to be linked."""
     texts: dict[str, Document] = {}
 
-    def accept(each: NamedText) -> int:
+    def accept(each: Text) -> int:
         document = each.to_document()
         if texts.setdefault(document.name, document) != document:
             raise ValueError(f"two documents are called {document.name!r}; the first is kept")

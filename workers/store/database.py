@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -59,6 +59,8 @@ class Database:
             connect_args={"timeout": 1, "isolation_level": None} if self.is_sqlite else options,
             hide_parameters=True,
         )
+        # PostgreSQL gives each statement its own snapshot anyway, so BEGIN and COMMIT would only slow a read.
+        self._reader = self._engine if self.is_sqlite else self._engine.execution_options(isolation_level="AUTOCOMMIT")
         if self.is_sqlite:
             sqlalchemy.event.listen(self._engine, "connect", _tune_sqlite)
 
@@ -77,7 +79,7 @@ class Database:
         pause = 0.005
         while True:
             try:
-                with self.transaction(writes) as transaction:
+                with self._transaction(self._engine if writes else self._reader, writes) as transaction:
                     return work(transaction)
             except _Busy:
                 if time.monotonic() > gives_up:
@@ -85,10 +87,14 @@ class Database:
                 time.sleep(pause)
                 pause = pause if self.is_sqlite else min(pause * 2, 1.0)
 
+    def streaming(self) -> AbstractContextManager[Transaction]:
+        """For reading more rows than should be held at once. It is not tried again."""
+        return self._transaction(self._engine, False)
+
     @contextmanager
-    def transaction(self, writes: bool = False) -> Iterator[Transaction]:
+    def _transaction(self, engine: sqlalchemy.Engine, writes: bool) -> Iterator[Transaction]:
         try:
-            with self._engine.begin() as connection:
+            with engine.begin() as connection:
                 self._has_connected = True
                 if self.is_sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")

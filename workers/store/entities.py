@@ -24,10 +24,15 @@ def resolve(transaction: Transaction, typed: str) -> str | None:
     """The IRI under which results are kept for what somebody typed or once submitted."""
     submitted, iri, *_ = named(typed)
     exact, *others = spellings(typed)
-    resolved = transaction.column("SELECT uri FROM jobs WHERE key IN :keys", keys=map(job_key, (submitted, iri)))
+    rows = transaction.rows(
+        """SELECT uri, false FROM entities WHERE uri IN :uris
+        UNION ALL SELECT e.uri, true FROM jobs j JOIN entities e ON e.uri = j.uri WHERE j.key IN :keys""",
+        uris=[exact, *others],
+        keys=map(job_key, (submitted, iri)),
+    )
+    stored, resolved = {uri for uri, _ in rows}, [uri for uri, by_job in rows if by_job]
     # Where a job leads somewhere else, the entity has moved.
     uris = [*resolved, exact, *others] if exact == iri else [exact, *resolved, *others]
-    stored = transaction.column("SELECT uri FROM entities WHERE uri IN :uris", uris=uris)
     return next((uri for uri in uris if uri in stored), None)
 
 
@@ -45,10 +50,18 @@ def find(transaction: Transaction, typed: str) -> str:
 
 def cards(transaction: Transaction, uris: Sequence[str]) -> list[Record]:
     """Those of these entities that there are, each with its types, summary, matches and digest."""
-    rows = records(transaction, "SELECT * FROM report_entities WHERE uri IN :uris", uris=uris)
+    rows = records(
+        transaction,
+        """SELECT *, EXISTS (SELECT 1 FROM matches WHERE uri = e.uri) AS matches,
+            EXISTS (SELECT 1 FROM tasks WHERE name = e.uri) AS digest
+        FROM report_entities e WHERE uri IN :uris""",
+        uris=uris,
+    )
     found: dict[str, Record] = {row["uri"]: row | {part: [] for part in _PARTS} for row in rows}
     for part, query in _PARTS.items():
-        for row in records(transaction, query, uris=found):
+        # Few entities have matches or a digest, and each query is another wait for the server.
+        having = [row["uri"] for row in rows if row.get(part, True)]
+        for row in records(transaction, query, uris=having) if having else ():
             found[row["uri"]][part].append(row)
     return [found[uri] for uri in uris if uri in found]
 
