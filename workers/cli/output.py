@@ -1,6 +1,7 @@
 """Data on standard output. Whatever a graph says stays text in a terminal and in a spreadsheet."""
 
 import csv
+import functools
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,9 +35,12 @@ def to_json(value: Any, indent: bool = False) -> str:
     return _escaped(orjson.dumps(value, default=_plain, option=option).decode())
 
 
-def _spreadsheet_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return "'" + _escaped(value) if _FORMULA.match(value) else _escaped(value)
+@functools.lru_cache(maxsize=4096)  # rows repeat their URIs and labels
+def _text_cell(text: str) -> str:
+    return "'" + _escaped(text) if _FORMULA.match(text) else _escaped(text)
+
+
+def _other_cell(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else _plain(value)
 
 
@@ -60,7 +64,13 @@ def print_records(records: Iterable[Record], columns: Sequence[str], form: Forma
     if form is Format.CSV:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows([_spreadsheet_cell(record[name]) for name in columns] for record in records)
+        writer.writerows(
+            [
+                _text_cell(each) if isinstance(each, str) else _other_cell(each)
+                for each in map(record.__getitem__, columns)
+            ]
+            for record in records
+        )
     elif form is Format.JSONL:
         sys.stdout.writelines(to_json(record) + "\n" for record in records)
     elif form is Format.JSON:

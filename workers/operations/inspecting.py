@@ -5,6 +5,7 @@ from contextlib import suppress
 from models.graph.wording import printable
 from workers.context import Context
 from workers.errors import InputError, Unknown
+from workers.inputs.uris import spellings
 from workers.recipe import Recipe
 from workers.store import entities, feeds, hosts, leases, reports, sources, state, throughput, versions
 from workers.store.reports import Record
@@ -54,7 +55,8 @@ def entity(context: Context, uri: str) -> Record:
     """Its row of `report_entities`, with its `types` and its `summary`."""
 
     def read(transaction: Transaction) -> Record:
-        for card in entities.cards(transaction, [entities.find(transaction, uri)]):
+        as_typed = entities.cards(transaction, spellings(uri)[:1])
+        for card in as_typed or entities.cards(transaction, [entities.find(transaction, uri)]):
             return card
         raise Unknown(f"{uri} has just been removed")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Query
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
 from api_client.records import (
@@ -129,9 +130,10 @@ def list_entities(context: TheContext, after: Number = 0, limit: Limit = 100) ->
 
 
 @router.get("/entity", response_model=Entity)
-def read_entity(context: TheContext, uri: str) -> Record:
+async def read_entity(context: TheContext, uri: str) -> Record:
     """An entity's summary, types, matches and digest."""
-    return inspecting.entity(context, uri)
+    # A plain function would go to a thread twice: once to run, and once to have its answer checked.
+    return await run_in_threadpool(inspecting.entity, context, uri)
 
 
 @router.get("/search", response_model=list[Entity])

@@ -31,9 +31,7 @@ def resolve(transaction: Transaction, typed: str) -> str | None:
         keys=map(job_key, (submitted, iri)),
     )
     stored, resolved = {uri for uri, _ in rows}, [uri for uri, by_job in rows if by_job]
-    # Where a job leads somewhere else, the entity has moved.
-    uris = [*resolved, exact, *others] if exact == iri else [exact, *resolved, *others]
-    return next((uri for uri in uris if uri in stored), None)
+    return next((uri for uri in (exact, *resolved, *others) if uri in stored), None)
 
 
 def find(transaction: Transaction, typed: str) -> str:
