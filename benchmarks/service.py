@@ -31,7 +31,7 @@ def milliseconds(url: str, paths: list[str]) -> np.ndarray:
     return np.array(taken)
 
 
-def measure(files: list, db: str, broker: tuple[str, ...]) -> list[str]:
+def measure(files: list, db: str, broker: tuple[str, ...], workers: int) -> list[str]:
     def written() -> int:
         return sql(db, "SELECT coalesce(sum(jobs), 0) FROM throughput WHERE ended_at > :since", since=began)[0][0]
 
@@ -39,10 +39,10 @@ def measure(files: list, db: str, broker: tuple[str, ...]) -> list[str]:
     entities = sql(db, "SELECT uri, label FROM report_entities")
     chosen = random.Random(0).choices(entities, k=READS)
     with ExitStack() as stack:
-        url = stack.enter_context(service("--db", db, "--concurrency", 2, *broker))
+        url = stack.enter_context(service("--db", db, "--concurrency", workers, *broker))
         client = stack.enter_context(Client(url, timeout=600))
         if broker:
-            stack.enter_context(started("worker", "--db", db, "--concurrency", 2, *broker))
+            stack.enter_context(started("worker", "--db", db, "--concurrency", workers, *broker))
         began = time.time()
         kgbrief("recompute", "--no-wait", "--db", db)
         before = wait_until(written)
@@ -68,15 +68,15 @@ def measure(files: list, db: str, broker: tuple[str, ...]) -> list[str]:
 
 
 def main() -> None:
-    options = arguments(__doc__, databases="sqlite,postgresql")
+    options = arguments(__doc__, databases="sqlite,postgresql", workers=2)
     files = dbpedia_files(options.data)
 
     def row(name: str) -> list[str]:
         if name == "sqlite":
             with new_database(None) as db:
-                return measure(files, db, ())
+                return measure(files, db, (), options.workers)
         with servers.postgres() as postgres, servers.redis() as redis:
-            return measure(files, postgres.url, ("--broker", redis.url))
+            return measure(files, postgres.url, ("--broker", redis.url), options.workers)
 
     header = ["database", "entities", "URIs a second", "read, median", "99th percentile", "written a second"]
     print_table([*header, "search", "first link"], map(row, options.databases.split(",")))
