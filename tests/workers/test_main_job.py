@@ -169,3 +169,9 @@ def test_the_entities_of_files_are_run_beside_an_endpoint(kgbrief, db, serve):
     own = write("own.ttl", ':mine rdfs:label "Mine" ; :cites :book1 .')
     kgbrief("run", "--source", own)
     assert sorted(labels(db).values()) == ["Book 1", "Mine"]
+
+
+def test_show_takes_a_label(kgbrief):
+    kgbrief("demo")
+    assert "<http://dbpedia.org/resource/Warsaw>" in kgbrief("show", "warsaw", "--db", "kgbrief-demo.db").out
+    assert "Pierre_Curie" in kgbrief("show", "Curie", "--db", "kgbrief-demo.db", status=1).err

@@ -104,7 +104,7 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], None]:
         ]
         run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in own + added}
-        app.command()(run)
+        app.command(short_help=(function.__doc__ or "").partition("\n")[0])(run)  # or help would cut it short
 
     return register
 

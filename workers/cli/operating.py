@@ -40,7 +40,13 @@ def status(call: Call, form: FormatOption = Format.TABLE) -> None:
             ("entities", found["entities"]),
             ("workers", found["workers"]),
             ("model", learned),
-            ("settings", ", ".join(f"{name} {value}" for name, value in found["settings"].items())),
+            (
+                "settings",
+                ", ".join(
+                    f"{name} {'+'.join(value) if isinstance(value, list) else value}"
+                    for name, value in found["settings"].items()
+                ),
+            ),
         ]
     )
     for section in ("sources", "feeds", "failures", "paused_hosts"):

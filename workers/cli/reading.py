@@ -21,7 +21,7 @@ class ExportFormat(StrEnum):
 @command()
 def show(
     call: Call,
-    uri: Annotated[str, Argument(metavar="URI", show_default=False)],
+    uri: Annotated[str, Argument(metavar="URI|LABEL", show_default=False)],
     explain: Annotated[bool, Option("--explain", help="Also show what the models make of it.")] = False,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -34,7 +34,7 @@ def show(
     from workers.operations import inspecting
 
     context = call.open()
-    card = inspecting.entity(context, uri)
+    card = inspecting.entity(context, inspecting.uri_for(context, uri))
     if explain:
         from workers.operations import explaining
 

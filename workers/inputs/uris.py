@@ -12,6 +12,13 @@ def to_iri(text: str) -> str:
     return iris.from_pasted(text if text.startswith("http") else expand(text))
 
 
+def is_uri(text: str) -> bool:
+    try:
+        return bool(to_iri(text.strip()))
+    except ValueError:
+        return False
+
+
 def to_submission(text: str) -> Submission:
     text = iris.without_credentials(text.strip())
     check_encoding(text)

@@ -5,11 +5,13 @@ from contextlib import suppress
 from models.graph.wording import printable
 from workers.context import Context
 from workers.errors import InputError, Unknown
-from workers.inputs.uris import spellings
+from workers.inputs.uris import is_uri, spellings
 from workers.recipe import Recipe
 from workers.store import entities, feeds, hosts, leases, reports, sources, state, throughput, versions
 from workers.store.reports import Record
 from workers.store.transaction import Transaction
+
+SUGGESTIONS = 5
 
 
 def status(context: Context) -> Record:
@@ -73,3 +75,15 @@ def search(context: Context, query: str, skip: int, limit: int) -> list[Record]:
         return entities.cards(transaction, entities.search(transaction, printable(query), skip, limit))
 
     return context.database.read(read)
+
+
+def uri_for(context: Context, typed: str) -> str:
+    """A URI as it is, or the URI of the one entity with that label."""
+    if is_uri(typed):
+        return typed
+    found = search(context, typed, 0, SUGGESTIONS)
+    exact = [str(card["uri"]) for card in found if card["label"].casefold() == typed.strip().casefold()]
+    if len(exact) != 1:
+        advice = "; did you mean " + " or ".join(f"<{card['uri']}>" for card in found) + "?" if found else ""
+        raise InputError(f"{typed[:80]!r} is not a URI, nor the label of exactly one entity{advice}")
+    return exact[0]

@@ -11,7 +11,7 @@ from models.graph.terms import key_of
 from workers.context import Context
 from workers.errors import InputError
 from workers.inputs.documents import to_document
-from workers.inputs.uris import named, to_iri
+from workers.inputs.uris import is_uri, named
 from workers.operations import digesting, inspecting, linking, submitting
 from workers.service.asking import Count, Fields, Name, SeldomCatalogue, TheContext
 from workers.service.rendering import address, render
@@ -55,15 +55,8 @@ def search(context: TheContext, q: Name = "", skip: Count = 0) -> HTMLResponse:
         cards = database.read(entities.cards, database.read(entities.latest, RESULTS))
     has_more = len(cards) > RESULTS
     return render(
-        "search.html", q=q.strip(), is_uri=_is_uri(q), cards=cards[:RESULTS], next_skip=has_more and skip + RESULTS
+        "search.html", q=q.strip(), is_uri=is_uri(q), cards=cards[:RESULTS], next_skip=has_more and skip + RESULTS
     )
-
-
-def _is_uri(text: str) -> bool:
-    try:
-        return bool(to_iri(text.strip()))
-    except ValueError:
-        return False
 
 
 @router.get("/entity")
@@ -135,20 +128,11 @@ def document(context: TheContext, name: Name, start: Count = 0) -> HTMLResponse:
 def correct(context: TheContext, fields: Fields) -> Response:
     asked = Correction.model_validate(fields)
     uri = asked.other.strip() or asked.choice
-    if uri != "NIL" and not _is_uri(uri):
-        uri = _only_one_called(context, uri)
-    keys = linking.correct(context, asked.name, (asked.start, asked.end), None if uri == "NIL" else uri)
+    keys = linking.correct(
+        context, asked.name, (asked.start, asked.end), None if uri == "NIL" else inspecting.uri_for(context, uri)
+    )
     page = address("/document", name=asked.name, start=asked.shown_from)
     return _once_done(context, keys, f"{page}#at-{asked.start}")
-
-
-def _only_one_called(context: Context, name: str) -> str:
-    uris = [
-        card["uri"] for card in inspecting.search(context, name, 0, 2) if card["label"].casefold() == name.casefold()
-    ]
-    if len(uris) != 1:
-        raise InputError(f"{name!r} is neither a URI nor the label of exactly one entity; go back and give its URI")
-    return str(uris[0])
 
 
 @router.get("/queue")
