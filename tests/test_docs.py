@@ -93,6 +93,13 @@ def test_every_command_in_the_docs_parses():
         get_command(app).commands[name].make_context(name, words)
 
 
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for name, anchor in re.findall(r"\]\(([\w/.]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+            target = (page.parent / name if name else page).read_bytes().lower().replace(b" ", b"-")
+            assert not anchor or f"#-{anchor}\n".encode() in target, (page.name, name, anchor)
+
+
 def test_the_walk_through_from_a_feed_to_a_report(kgbrief):
     shutil.copytree(ROOT / "examples", "examples")
     for program, *words in map(shlex.split, blocks("docs/feeds.md", "sh")[0].splitlines()):
