@@ -32,7 +32,11 @@ def print_card(card: Record) -> None:
     rows = [(each["predicate_label"], _shortened(each["value_label"])) for each in facts]
     print_table(rows + [("matches", f"<{each['match']}> ({each['confidence']:.2f})") for each in card["matches"]], "  ")
     for each in card["digest"]:
-        print(textwrap.fill(printable(each["sentence"]), 100, initial_indent="  > ", subsequent_indent="    "))
+        _print_sentence(each["sentence"])
+
+
+def _print_sentence(text: str) -> None:
+    print(textwrap.fill(printable(text), 100, initial_indent="  > ", subsequent_indent="    "))
 
 
 def _shortened(text: str) -> str:
@@ -71,14 +75,7 @@ def print_digests(rows: Iterable[Record]) -> None:
     for name, sentences in groupby(rows, lambda row: row["digest"]):
         print(printable(name))
         for row in sentences:
-            print(
-                textwrap.fill(
-                    printable(f"{row['sentence']} [{row['document']}]"),
-                    100,
-                    initial_indent="  > ",
-                    subsequent_indent="    ",
-                )
-            )
+            _print_sentence(f"{row['sentence']} [{row['document']}]")
 
 
 def report(call: Call, context: Context, tally: Tally, form: Format, with_cards: bool = True) -> None:

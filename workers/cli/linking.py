@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from workers.cli.framework import Call, command
 from workers.cli.options import LINKING, PIPELINE, WAITING, Concurrency, Format, FormatOption, Names, NoWait
-from workers.errors import InputError, UsageError
+from workers.errors import UsageError
 
 
 @command(LINKING, PIPELINE, WAITING)
@@ -37,17 +37,13 @@ def link(
     kgbrief link -i articles.jsonl --reference places.nt.gz
     """
     from workers.cli import cards, output
-    from workers.inputs.documents import read_documents, to_document
+    from workers.inputs.documents import read_documents, typed_document
     from workers.operations import linking, teaching_links
-    from workers.store.documents import name_for
 
     if not (texts or files):
         raise UsageError("give a text, or -i FILE (- is standard input)")
     how = linking.to_expansion(expansion or ()) if expansion else None
-    try:
-        typed = [to_document({"text": text}, name_for(text)) for text in texts or ()]
-    except ValueError as error:
-        raise InputError(str(error)) from error
+    typed = list(map(typed_document, texts or ()))
     context = call.open_pipeline(create=bool(call.settings.source or call.settings.reference))
     if names:
         teaching_links.set_names(context, names)

@@ -11,7 +11,7 @@ from workers.context import Context
 from workers.errors import InputError
 from workers.inputs.records import read_records
 from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_lines, refuse
-from workers.store.documents import Document
+from workers.store.documents import Document, name_for
 
 MAX_TEXT_LENGTH = 10_000_000
 MAX_OVERLAP = 20
@@ -35,6 +35,14 @@ def to_document(record: dict[str, Any], default_name: str) -> Document:
     if spans and sum(end - start for start, end in set(spans)) > MAX_OVERLAP * len(text):
         raise ValueError(f"its mentions may cover the text at most {MAX_OVERLAP} times")
     return Document(printable(name), text, spans)
+
+
+def typed_document(text: str) -> Document:
+    """A text that was typed or pasted, named by its hash."""
+    try:
+        return to_document({"text": text}, name_for(text))
+    except ValueError as error:
+        raise InputError(str(error)) from error
 
 
 def _span(mention: Any, length: int) -> tuple[int, int]:

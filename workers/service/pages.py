@@ -9,8 +9,7 @@ from pydantic import BaseModel
 
 from models.graph.terms import key_of
 from workers.context import Context
-from workers.errors import InputError
-from workers.inputs.documents import to_document
+from workers.inputs.documents import typed_document
 from workers.inputs.uris import is_uri, named
 from workers.operations import digesting, inspecting, linking, submitting
 from workers.service.asking import Count, Fields, Name, SeldomCatalogue, TheContext
@@ -96,10 +95,7 @@ def paste() -> HTMLResponse:
 @router.post("/link")
 def link(context: TheContext, fields: Fields) -> Response:
     text = fields.get("text", "").replace("\r\n", "\n")  # a browser's line ends, and not the writer's
-    try:
-        document = to_document({"text": text}, documents.name_for(text))
-    except ValueError as error:
-        raise InputError(str(error)) from error
+    document = typed_document(text)
     return _once_done(context, linking.submit(context, [document]), address("/document", name=document.name))
 
 
