@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from api_client.rdf import read_triples
-from models.graph.description import Description, Links, Node, cap, tidy
+from models.graph.description import Description, Links, Node, sort_links, truncate_incoming
 from models.graph.facts import Facts, tabulate
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.terms import key_of
 from models.graph.vocabulary import Vocabulary
 
@@ -20,7 +20,7 @@ def triples_in(paths: Iterable[Path]) -> Iterable[tuple[str, str, str]]:
 
 class MemoryGraph:
     def __init__(self, triples: Iterable[tuple[str, str, str]], language: str = "en") -> None:
-        self.reading = Reading(Vocabulary(), language)
+        self.profile = GraphProfile(Vocabulary(), language)
         self.outgoing: dict[str, Links] = {}
         self.incoming: dict[str, Links] = {}
         self._nodes: dict[str, Node] = {}
@@ -30,21 +30,22 @@ class MemoryGraph:
                 self.incoming.setdefault(value, {}).setdefault(predicate, []).append(subject)
 
     def entities(self) -> list[str]:
-        is_entity = self.reading.vocabulary.is_entity
+        is_entity = self.profile.vocabulary.is_entity
         return sorted((iri for iri, links in self.outgoing.items() if is_entity(iri, links)), key=key_of)
 
     def describe(self, iri: str) -> Description:
-        incoming = tidy(self.incoming.get(iri, {}))
-        return Description(iri, tidy(self.outgoing.get(iri, {})), incoming, cap(incoming))
+        incoming = sort_links(self.incoming.get(iri, {}))
+        return Description(iri, sort_links(self.outgoing.get(iri, {})), incoming, truncate_incoming(incoming))
 
     def nodes(self, iris: Collection[str]) -> dict[str, Node]:
         for iri in iris:
             if iri not in self._nodes:
-                self._nodes[iri] = self.reading.node(iri, tidy(self.outgoing.get(iri, {})))
+                self._nodes[iri] = self.profile.node(iri, sort_links(self.outgoing.get(iri, {})))
         return self._nodes
 
     def facts(self, iris: Iterable[str], with_incoming: bool = True) -> Facts:
         described = (
-            self.describe(iri) if with_incoming else Description(iri, tidy(self.outgoing[iri]), {}) for iri in iris
+            self.describe(iri) if with_incoming else Description(iri, sort_links(self.outgoing[iri]), {})
+            for iri in iris
         )
-        return tabulate(list(described), self.reading, self.nodes)
+        return tabulate(list(described), self.profile, self.nodes)

@@ -12,7 +12,7 @@ from api_client.rdf import EXTENSIONS, read_triples
 from benchmarks.common import arguments, dbpedia_files, print_table, timed
 from models.communities.grouping import find_communities
 from models.graph.network import Network
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.vocabulary import Vocabulary, expand
 from models.matching.instances import match_instances
 from models.matching.ontologies import align_ontologies
@@ -22,7 +22,7 @@ from workers.sources.files import by_node
 
 
 def to_network(triples) -> Network:
-    return Network(Reading(Vocabulary(), "en"), by_node(triples)[0])
+    return Network(GraphProfile(Vocabulary(), "en"), by_node(triples)[0])
 
 
 def triples_of(*paths: Path):
@@ -116,7 +116,7 @@ def tenth_of(networks: tuple[Network, Network], gold: set) -> tuple[Network, Net
             for iri, links in network.outgoing.items()
             if kept.get(iri) == iri
         }
-        parts.append(Network(network.reading, outgoing))
+        parts.append(Network(network.profile, outgoing))
     return parts[0], parts[1]
 
 
@@ -124,7 +124,7 @@ def matching_cost(networks: tuple[Network, Network]) -> tuple[str, float]:
     seconds = []
     for _ in range(3):
         with timed() as spent:
-            match_instances(tuple(Network(each.reading, each.outgoing) for each in networks), (None, None))
+            match_instances(tuple(Network(each.profile, each.outgoing) for each in networks), (None, None))
         seconds.append(spent.cpu)
     entities, links = sum(len(each.entities()) for each in networks), sum(len(each.edges) for each in networks)
     return f"matching {entities:,} entities with {links / entities:.1f} links each", min(seconds)

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from benchmarks.common import arguments, calibration_error, print_table, timed
 from benchmarks.graphs import MemoryGraph, triples_in
-from models.graph.reading import ancestors
+from models.graph.profile import ancestors
 from models.graph.vocabulary import expand
 from tests.support.product import sql
 from workers.context import connect

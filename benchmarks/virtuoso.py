@@ -92,7 +92,7 @@ def main() -> None:
                 loading.load(context, [url])
                 with timed() as spent:
                     running.run(context, map(to_submission, uris), concurrency=1)
-                stored = Graph(context.database, graph.reading, 1e9).describe(list(map(key_of, uris)))
+                stored = Graph(context.database, graph.profile, 1e9).describe(list(map(key_of, uris)))
             differing = [iri for iri in uris if iri not in stored or not agrees(stored[iri].description, graph)]
             rows.append([f"{cap:,}", f"{len(uris):,}", len(differing), f"{spent.wall:.0f} s"])
             require(not differing, f"at a cap of {cap}, {len(differing)} differ, such as {differing[:5]}")

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_settings import NoDecode
 
 from models import summaries, types
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.vocabulary import Role, Vocabulary
 
 USUAL_TOPICS = 100
@@ -65,8 +65,8 @@ class StoredRecipe(Recipe):
     recomputes: int = 0
     refits: int = 0
 
-    def reading(self) -> Reading:
-        return Reading(Vocabulary(self.vocabulary), self.language)
+    def profile(self) -> GraphProfile:
+        return GraphProfile(Vocabulary(self.vocabulary), self.language)
 
     def outcome(self) -> str:
         """All that a stored result depends on, besides the description and the model's version."""

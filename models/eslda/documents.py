@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Ints, spans, starts_of
 from models.graph.facts import Facts
-from models.graph.reading import Relation
+from models.graph.profile import Relation
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
 

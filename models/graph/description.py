@@ -36,11 +36,11 @@ class Node:
     """Its superclasses."""
     hidden: bool = False
     """Not to be mentioned: it would tell a reader nothing, or it was deleted or forgotten."""
-    digest: int = 0
+    checksum: int = 0
     """Changes when any of the above does."""
 
 
-def tidy(links: Links) -> Links:
+def sort_links(links: Links) -> Links:
     return {
         predicate: values if len(values) == 1 else sorted(set(values))
         for predicate, values in sorted(links.items())
@@ -53,10 +53,10 @@ def merge(parts: Iterable[Links]) -> Links:
     for links in parts:
         for predicate, values in links.items():
             merged.setdefault(predicate, []).extend(values)
-    return tidy(merged)
+    return sort_links(merged)
 
 
-def cap(incoming: Links) -> bool:
+def truncate_incoming(incoming: Links) -> bool:
     """Keep the first `INCOMING_CAP` terms of each predicate, in place, and tell whether any went."""
     crowded = [values for values in incoming.values() if len(values) > INCOMING_CAP]
     for values in crowded:

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Flags, Ints, owners_of, starts_of
 from models.graph.description import Description, Node
-from models.graph.reading import Reading, Relation
+from models.graph.profile import GraphProfile, Relation
 from models.graph.terms import key_of, to_ntriples
 from models.graph.vocabulary import Role, label_holder
 from models.graph.wording import language_rank
@@ -27,7 +27,7 @@ class Facts:
     """
 
     descriptions: Sequence[Description]
-    reading: Reading
+    profile: GraphProfile
     starts: Ints
     relation: Ints
     """For each row, a position in `relations`."""
@@ -80,7 +80,7 @@ class Facts:
 
     @cached_property
     def relation_labels(self) -> list[str]:
-        return list(map(self.reading.relation_label, self.relations, self.predicate_nodes))
+        return list(map(self.profile.relation_label, self.relations, self.predicate_nodes))
 
     def where_relation(self, test: Callable[[Relation], bool]) -> Flags:
         passes: Flags = np.array([test(relation) for relation in self.relations], bool)
@@ -90,10 +90,10 @@ class Facts:
         """For each row, whether it is an outgoing fact with that role."""
         return self.where_relation(lambda each: each.role is role and not each.incoming)
 
-    def neighbour_digests(self) -> list[int]:
+    def neighbour_checksums(self) -> list[int]:
         """For each entity, a number that changes with its neighbours' and predicates' nodes."""
-        of_terms = np.array([node.digest + 1 for node in self.nodes], np.int64)[self.value]
-        of_predicates = np.array([node.digest for node in self.predicate_nodes], np.int64)[self.relation]
+        of_terms = np.array([node.checksum + 1 for node in self.nodes], np.int64)[self.value]
+        of_predicates = np.array([node.checksum for node in self.predicate_nodes], np.int64)[self.relation]
         running = starts_of(of_terms + of_predicates)
         digests: list[int] = np.diff(running[self.starts]).tolist()
         return digests
@@ -101,7 +101,7 @@ class Facts:
     @cached_property
     def own_nodes(self) -> list[Node]:
         """Each entity as a node."""
-        return [self.reading.node(each.iri, each.outgoing) for each in self.descriptions]
+        return [self.profile.node(each.iri, each.outgoing) for each in self.descriptions]
 
     def triple(self, row: int) -> str:
         relation, ends = (
@@ -111,7 +111,7 @@ class Facts:
         return to_ntriples(ends[relation.incoming], relation.predicate, ends[not relation.incoming])
 
 
-def tabulate(descriptions: Sequence[Description], reading: Reading, find_nodes: NodeFinder) -> Facts:
+def tabulate(descriptions: Sequence[Description], profile: GraphProfile, find_nodes: NodeFinder) -> Facts:
     relations: list[Relation] = []
     numbers: tuple[dict[str, int], dict[str, int]] = ({}, {})
     run_relations: list[int] = []
@@ -124,7 +124,7 @@ def tabulate(descriptions: Sequence[Description], reading: Reading, find_nodes: 
             for predicate, terms in (description.incoming if incoming else description.outgoing).items():
                 number = known.get(predicate)
                 if number is None:
-                    relation = reading.relation(predicate, incoming)
+                    relation = profile.relation(predicate, incoming)
                     number = known[predicate] = len(relations) if relation else -1
                     relations += [relation] if relation else []
                 if number >= 0:
@@ -140,10 +140,10 @@ def tabulate(descriptions: Sequence[Description], reading: Reading, find_nodes: 
     found = find_nodes([term for term in terms if term[0] != '"'] + holders)
     nodes = [_NO_NODE if term[0] == '"' else found[term] for term in terms]
     kept = ~np.array([node.hidden for node in nodes], bool)[value]
-    kept &= _in_best_language(terms, value, starts_of(np.array(run_sizes, np.int64)), reading.language)
+    kept &= _in_best_language(terms, value, starts_of(np.array(run_sizes, np.int64)), profile.language)
     return Facts(
         descriptions,
-        reading,
+        profile,
         starts_of(kept.astype(np.int64))[ends],
         np.repeat(np.array(run_relations, np.int32), run_sizes)[kept],
         value[kept],

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from models.arrays import Ints
 from models.graph.description import Links
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.terms import is_iri, local_name, parse_literal
 from models.graph.vocabulary import Role, is_noise
 from models.graph.wording import name_from_iri
@@ -19,7 +19,7 @@ MAX_TEXT = 2000
 
 @dataclass
 class Network:
-    reading: Reading
+    profile: GraphProfile
     outgoing: dict[str, Links]
     numbers: dict[str, int] = field(default_factory=dict)
     """Subjects, objects and predicates, in sorted order, so that nothing depends on the order of a file."""
@@ -49,7 +49,7 @@ class Network:
 
     def with_role(self, *roles: Role) -> list[int]:
         predicates = np.unique(self.edges[:, 1]).tolist()
-        return [each for each in predicates if self.reading.vocabulary.role(self.iris[each]) in roles]
+        return [each for each in predicates if self.profile.vocabulary.role(self.iris[each]) in roles]
 
     def adjacency(self, without: Sequence[int] = ()) -> sparse.csr_matrix:
         """From subjects to objects, over all predicates but these."""
@@ -62,7 +62,7 @@ class Network:
 
     def entities(self) -> Ints:
         """Those that have triples of their own, and those that only occur as ordinary objects."""
-        vocabulary = self.reading.vocabulary
+        vocabulary = self.profile.vocabulary
         plain = ~np.isin(self.edges[:, 1], self.with_role(Role.TYPE, Role.SUPERCLASS, Role.CATEGORY, Role.BOOKKEEPING))
         mentioned = set(self.edges[plain, 2].tolist())
         return np.array(
@@ -79,7 +79,7 @@ class Network:
         )
 
     def literals(self, iri: str, roles: Iterable[Role], wanted: bool = True) -> list[str]:
-        role = self.reading.vocabulary.role
+        role = self.profile.vocabulary.role
         links = sorted(self.outgoing.get(iri, {}).items())
         return [
             parse_literal(term).text[:MAX_TEXT]
@@ -90,7 +90,7 @@ class Network:
         ]
 
     def label(self, iri: str) -> str:
-        return self.reading.node(iri, self.outgoing.get(iri, {})).label or name_from_iri(iri)
+        return self.profile.node(iri, self.outgoing.get(iri, {})).label or name_from_iri(iri)
 
     def names(self, iri: str) -> list[str]:
         """Its labels; or else its IRI's last part, unless that is a mere identifier."""

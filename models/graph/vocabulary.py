@@ -156,7 +156,7 @@ class Vocabulary:
             return next(targets, None) if namespace else None
         return None
 
-    def meanings(self, outgoing: Links) -> list[str]:
+    def disambiguation_targets(self, outgoing: Links) -> list[str]:
         """What a disambiguation page lists."""
         return [
             term for each in self.predicates[Role.DISAMBIGUATION] for term in outgoing.get(each, ()) if is_iri(term)

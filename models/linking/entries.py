@@ -11,7 +11,7 @@ import msgspec
 
 from models.arrays import Floats
 from models.graph.description import Links
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.terms import is_iri, key_of, local_name, parse_literal
 from models.graph.vocabulary import Role
 from models.graph.wording import best_label, name_from_iri
@@ -105,20 +105,20 @@ def name_key(text: str, match: Match = Match.TITLE) -> int:
     return key_of(("." if match is Match.ABBREVIATION else "") + "".join(words(text)))
 
 
-def _texts(outgoing: Links, reading: Reading, role: Role) -> list[str]:
+def _texts(outgoing: Links, profile: GraphProfile, role: Role) -> list[str]:
     return [
         term
-        for predicate in reading.vocabulary.predicates[role]
+        for predicate in profile.vocabulary.predicates[role]
         for term in outgoing.get(predicate, ())
         if term[0] == '"'
     ]
 
 
-def to_entry(iri: str, outgoing: Links, in_links: int, classes: Iterable[str], reading: Reading) -> Entry:
+def to_entry(iri: str, outgoing: Links, in_links: int, classes: Iterable[str], profile: GraphProfile) -> Entry:
     """`classes` are its types and their superclasses."""
-    title = best_label(_texts(outgoing, reading, Role.LABEL), reading.language) or name_from_iri(iri)
-    text = best_label(_texts(outgoing, reading, Role.ABSTRACT), reading.language)
-    roles = {predicate: reading.vocabulary.role(predicate) for predicate in outgoing}
+    title = best_label(_texts(outgoing, profile, Role.LABEL), profile.language) or name_from_iri(iri)
+    text = best_label(_texts(outgoing, profile, Role.ABSTRACT), profile.language)
+    roles = {predicate: profile.vocabulary.role(predicate) for predicate in outgoing}
     links = [
         key_of(term)
         for predicate, terms in outgoing.items()
@@ -126,7 +126,7 @@ def to_entry(iri: str, outgoing: Links, in_links: int, classes: Iterable[str], r
         for term in terms
         if is_iri(term) and term != iri
     ]
-    popularity = [number for term in _texts(outgoing, reading, Role.POPULARITY) for number in _numbers(term)]
+    popularity = [number for term in _texts(outgoing, profile, Role.POPULARITY) for number in _numbers(term)]
     return Entry(
         iri,
         title,
@@ -135,7 +135,7 @@ def to_entry(iri: str, outgoing: Links, in_links: int, classes: Iterable[str], r
         in_links,
         array("q", sorted(set(links))[:MAX_LINKS]).tobytes(),
         array(
-            "q", _cells([number for term in _texts(outgoing, reading, Role.COORDINATES) for number in _numbers(term)])
+            "q", _cells([number for term in _texts(outgoing, profile, Role.COORDINATES) for number in _numbers(term)])
         ).tobytes(),
         array("i", map(bucket, words(title))).tobytes(),
         array("i", map(bucket, words(text)[:MAX_WORDS])).tobytes(),
@@ -155,16 +155,16 @@ def _cells(point: list[float]) -> Iterator[int]:
             yield (grid * 1000 + latitude) * 1000 + longitude
 
 
-def names_of(iri: str, outgoing: Links, entry: Entry | None, reading: Reading) -> set[tuple[int, int, int]]:
+def names_of(iri: str, outgoing: Links, entry: Entry | None, profile: GraphProfile) -> set[tuple[int, int, int]]:
     """The name keys that a node gives, each with the entity that it leads to and how."""
     labels, aliases = (
-        [parse_literal(term).text for term in _texts(outgoing, reading, role)] for role in (Role.LABEL, Role.ALIAS)
+        [parse_literal(term).text for term in _texts(outgoing, profile, role)] for role in (Role.LABEL, Role.ALIAS)
     )
     labels = labels or [name_from_iri(iri)]
     short = [_QUALIFIER.split(label, 1)[0] for label in labels]
-    if target := reading.vocabulary.redirect(iri, outgoing):
+    if target := profile.vocabulary.redirect(iri, outgoing):
         named = [(label, target, Match.REDIRECT) for label in labels]
-    elif meanings := reading.vocabulary.meanings(outgoing):
+    elif meanings := profile.vocabulary.disambiguation_targets(outgoing):
         named = [(label, meaning, Match.DISAMBIGUATION) for label in short for meaning in meanings]
     elif entry:
         named = [(label, iri, Match.TITLE) for label in labels] + [(alias, iri, Match.ALIAS) for alias in aliases]

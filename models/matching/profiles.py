@@ -44,7 +44,7 @@ def values_of(network: Network) -> list[list[Value]]:
 
 def _literals(network: Network, iri: str) -> list[tuple[Field, str]]:
     """All but its names."""
-    role, links = network.reading.vocabulary.role, network.outgoing.get(iri, {})
+    role, links = network.profile.vocabulary.role, network.outgoing.get(iri, {})
     types = frozenset(term for name, terms in links.items() if role(name) is Role.TYPE for term in terms)
     return sorted(
         ((types, name), term)

@@ -103,7 +103,7 @@ class Reference:
             (np.ones(is_known.sum()), (facts.entity[is_known], neighbours[is_known])), shape
         ).sign()
         names = [
-            facts.reading.value_label(each.iri, node)
+            facts.profile.value_label(each.iri, node)
             for each, node in zip(facts.descriptions, facts.own_nodes, strict=True)
         ]
         queries = _vectors(_counts(names, links), self.profiles.weights, self._index)
@@ -171,7 +171,7 @@ def index_reference(network: Network, stated: Mapping[str, Sequence[str]]) -> Re
     rows = {iri: row for row, iri in enumerate(iris)}
     anchors = {key_of(iri): row for iri, row in rows.items()}
     for iri, links in network.outgoing.items():
-        target = rows.get(network.reading.vocabulary.redirect(iri, links) or iri, -1)
+        target = rows.get(network.profile.vocabulary.redirect(iri, links) or iri, -1)
         anchors.update(
             {key_of(other): target for other in (iri, *links.get(SAME_AS, ())) if target >= 0 and other not in rows}
         )
@@ -214,10 +214,10 @@ def _roles_in(network: Network, members: Ints) -> list[sparse.csr_matrix]:
 
 def _kinds(network: Network, iris: list[str]) -> tuple[Ints, list[str]]:
     """Each entity's rarest type: its own, else that of what it is the same as, else one that its categories name."""
-    reading = network.reading
+    profile = network.profile
     sizes: dict[str, int] = {}
     for links in network.outgoing.values():
-        for each in reading.types(links):
+        for each in profile.types(links):
             sizes[each] = sizes.get(each, 0) + 1
     classes = sorted(sizes, key=lambda each: (sizes[each], each))
     numbers = {iri: number for number, iri in enumerate(classes)}
@@ -226,11 +226,11 @@ def _kinds(network: Network, iris: list[str]) -> tuple[Ints, list[str]]:
 
     def kind(iri: str) -> int:
         links = network.outgoing.get(iri, {})
-        types = reading.types(links) or [
-            each for other in links.get(SAME_AS, ()) for each in reading.types(network.outgoing.get(other, {}))
+        types = profile.types(links) or [
+            each for other in links.get(SAME_AS, ()) for each in profile.types(network.outgoing.get(other, {}))
         ]
         named = (
-            by_name.get(word) for each in reading.node(iri, links).categories for word in words(name_from_iri(each))
+            by_name.get(word) for each in profile.node(iri, links).categories for word in words(name_from_iri(each))
         )
         return min((numbers[each] for each in types or filter(None, named)), default=-1)
 

@@ -128,7 +128,7 @@ def extract(facts: Facts, evidence: Evidence) -> Features:
 def _name_overlap(facts: Facts, texts: list[str]) -> Ints:
     """3 where a value is the entity's name, 2 where it is part of it, 1 where it holds it."""
     names = [
-        facts.reading.value_label(each.iri, node).lower()
+        facts.profile.value_label(each.iri, node).lower()
         for each, node in zip(facts.descriptions, facts.own_nodes, strict=True)
     ]
     pairs = zip(

@@ -33,7 +33,7 @@ class Ranking:
     scores: Floats
 
 
-class Wishes(NamedTuple):
+class Preferences(NamedTuple):
     """A user's say in one entity's summary."""
 
     pinned: Collection[str] = ()
@@ -53,7 +53,7 @@ class Line(NamedTuple):
 
 
 def choose(
-    facts: Facts, values: Values, ranking: Ranking, k: int, wishes: Sequence[Wishes] = ()
+    facts: Facts, values: Values, ranking: Ranking, k: int, preferences: Sequence[Preferences] = ()
 ) -> Iterator[list[int]]:
     """The rows of each entity's summary: its best facts, none of which says what an earlier one did."""
     order, relations, terms = ranking.order.tolist(), facts.relation.tolist(), facts.value.tolist()
@@ -73,8 +73,8 @@ def choose(
 
     for entity, (start, end) in enumerate(pairwise(facts.starts.tolist())):
         candidates = order[start:end]
-        if wishes and any(wishes[entity]):
-            candidates = _as_wished(facts, candidates, wishes[entity])
+        if preferences and any(preferences[entity]):
+            candidates = _apply_preferences(facts, candidates, preferences[entity])
         chosen: list[int] = []
         said: dict[int, list[int]] = {}
         for row in candidates:
@@ -87,22 +87,22 @@ def choose(
         yield chosen
 
 
-def _as_wished(facts: Facts, rows: list[int], wishes: Wishes) -> list[int]:
+def _apply_preferences(facts: Facts, rows: list[int], preferences: Preferences) -> list[int]:
     """The best own fact of each pinned predicate comes first."""
     pinned: dict[str, int] = {}
     rest = []
     for row in rows:
         predicate, incoming, *_ = facts.relations[facts.relation[row]]
-        if predicate in wishes.pinned and not incoming and predicate not in pinned:
+        if predicate in preferences.pinned and not incoming and predicate not in pinned:
             pinned[predicate] = row
-        elif predicate not in wishes.excluded:
+        elif predicate not in preferences.excluded:
             rest.append(row)
     return [*pinned.values(), *rest]
 
 
 def to_lines(facts: Facts, ranking: Ranking, summaries: Iterator[list[int]]) -> list[list[Line]]:
     relations, terms, scores = facts.relation.tolist(), facts.value.tolist(), ranking.scores.tolist()
-    labels, value_label = facts.relation_labels, facts.reading.value_label
+    labels, value_label = facts.relation_labels, facts.profile.value_label
 
     def line(row: int) -> Line:
         relation, term, node = facts.relations[relations[row]], facts.terms[terms[row]], facts.nodes[terms[row]]

@@ -28,7 +28,7 @@ class Bagger:
         """Types are left out, so that they can be predicted from the rest."""
         is_worded = facts.where_relation(lambda each: not each.incoming and each.role is not Role.TYPE)
         of_value = {
-            value: content_words(facts.reading.value_label(facts.terms[value], facts.nodes[value]))[
+            value: content_words(facts.profile.value_label(facts.terms[value], facts.nodes[value]))[
                 :MAX_WORDS_OF_A_VALUE
             ]
             for value in set(facts.value[is_worded].tolist())
@@ -42,7 +42,7 @@ class Bagger:
         for description, node, (start, end) in zip(
             facts.descriptions, facts.own_nodes, pairwise(facts.starts.tolist()), strict=True
         ):
-            bag = content_words(facts.reading.value_label(description.iri, node)) if "subjects" in self.variants else []
+            bag = content_words(facts.profile.value_label(description.iri, node)) if "subjects" in self.variants else []
             near: dict[bool, list[str]] = {False: [], True: []}
             for relation, number, value in rows[start:end]:
                 if relation.role is Role.TYPE:

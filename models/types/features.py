@@ -11,7 +11,7 @@ import numpy as np
 from models.arrays import Ints, combine, owners_of, spans, starts_of
 from models.graph.description import Links
 from models.graph.facts import Facts
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.terms import is_iri, key_of
 from models.graph.vocabulary import Role
 from models.graph.wording import name_from_iri
@@ -91,9 +91,9 @@ def extract(facts: Facts) -> Features:
     ):
         for owner, term in zip(facts.entity[chosen].tolist(), facts.value[chosen].tolist(), strict=True):
             if len(texts[owner]) < MAX_CHARACTERS:
-                texts[owner] += facts.reading.value_label(facts.terms[term], facts.nodes[term])[:MAX_CHARACTERS] + " "
+                texts[owner] += facts.profile.value_label(facts.terms[term], facts.nodes[term])[:MAX_CHARACTERS] + " "
     names = [
-        facts.reading.value_label(each.iri, node)
+        facts.profile.value_label(each.iri, node)
         for each, node in zip(facts.descriptions, facts.own_nodes, strict=True)
     ]
     return collect(
@@ -107,7 +107,7 @@ def extract(facts: Facts) -> Features:
         *abstract_features(abstracts),
         text_features(Block.OTHER_TEXT, others),
         text_features(Block.CATEGORIES, categories),
-        text_features(Block.PAGE_LINKS, [_page_links(facts.reading, each.outgoing) for each in facts.descriptions]),
+        text_features(Block.PAGE_LINKS, [_page_links(facts.profile, each.outgoing) for each in facts.descriptions]),
     )
 
 
@@ -145,10 +145,10 @@ def _predicate_pairs(owners: Ints, keys: Ints) -> tuple[Ints, Ints]:
     return _tagged(Block.PREDICATE_PAIRS, np.repeat(owners, sizes), pairs)
 
 
-def _page_links(reading: Reading, outgoing: Links) -> str:
+def _page_links(profile: GraphProfile, outgoing: Links) -> str:
     """What its page links to is bookkeeping on a card, but tells of its kind."""
     linked = [
-        term for name, terms in outgoing.items() if not reading.relation(name, False) for term in terms[:MAX_PAGE_LINKS]
+        term for name, terms in outgoing.items() if not profile.relation(name, False) for term in terms[:MAX_PAGE_LINKS]
     ]
     return " ".join([name_from_iri(term)[:60] for term in linked if is_iri(term)])
 

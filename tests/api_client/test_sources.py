@@ -6,7 +6,7 @@ from api_client.linked_data import LinkedDataSource
 from api_client.sparql import Endpoint
 from api_client.sparql_source import SparqlSource
 from api_client.web import Web
-from models.graph.description import tidy
+from models.graph.description import sort_links
 from tests.support.graphs import EX, PREFIXES, books, library
 from tests.support.web import Reply, Sparql, turtle
 
@@ -19,7 +19,8 @@ def sparql_source(server):
 
 def described(server, iris):
     return {
-        iri: (tidy(each.outgoing), tidy(each.incoming)) for iri, each in sparql_source(server).describe(iris).items()
+        iri: (sort_links(each.outgoing), sort_links(each.incoming))
+        for iri, each in sparql_source(server).describe(iris).items()
     }
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.graph.network import Network
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.vocabulary import Vocabulary, expand
 from models.matching.instances import match_instances
 from models.matching.names import Setting, name_likeness, to_name
@@ -20,7 +20,7 @@ def network(triples):
     outgoing = {}
     for subject, predicate, value in triples:
         outgoing.setdefault(subject, {}).setdefault(predicate, []).append(value)
-    return Network(Reading(Vocabulary(), "en"), outgoing)
+    return Network(GraphProfile(Vocabulary(), "en"), outgoing)
 
 
 def accepted(matches):

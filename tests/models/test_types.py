@@ -76,7 +76,7 @@ def match_of_ours(ours, theirs, same):
         for base, triples in ((A, ours), (B, theirs))
     )
     stated = {A + own: [B + other] for own, other in same.items()}
-    reference = index_reference(Network(target.reading, target.outgoing), stated)
+    reference = index_reference(Network(target.profile, target.outgoing), stated)
     return reference.best(reference.find(source.facts([A + "甲"])))[0][0].removeprefix(B)
 
 

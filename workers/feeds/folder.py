@@ -101,7 +101,7 @@ class Folder:
 
     def _changes(self, subjects: Collection[str]) -> Iterator[list[Change]]:
         database = self._context.database
-        graph = Graph(database, database.read(state.read).recipe().reading(), self._context.settings.neighbour_seconds)
+        graph = Graph(database, database.read(state.read).recipe().profile(), self._context.settings.neighbour_seconds)
         has_endpoint = any(source.kind == "sparql" for source in graph.remotes)
         for batch in in_batches((subject for subject in sorted(subjects) if subject[0] != "_"), 2000):
             found = graph.describe(list(map(key_of, batch)), with_incoming=False)
@@ -109,7 +109,7 @@ class Folder:
             yield [
                 Change(iri, "published" if links or has_endpoint else "deleted")
                 for iri, links in outgoing.items()
-                if not links or graph.reading.vocabulary.is_entity(iri, links)
+                if not links or graph.profile.vocabulary.is_entity(iri, links)
             ]
 
 

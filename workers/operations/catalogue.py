@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from models.graph.description import Links, Node
-from models.graph.reading import ancestors
+from models.graph.profile import ancestors
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role, label_holder
 from models.graph.wording import best_label
@@ -68,7 +68,7 @@ class Catalogue:
     def _open_graph(self) -> None:
         database, self._opened_beside = self._context.database, self._desk.graph
         seconds, name = self._context.settings.neighbour_seconds, database.read(sources.linked_graph)
-        self._graph = Graph(database, self._desk.graph.reading, seconds, name)
+        self._graph = Graph(database, self._desk.graph.profile, seconds, name)
         self._usage: tuple[float, Usage] | None = None
 
     def close(self) -> None:
@@ -132,11 +132,11 @@ class Catalogue:
         return found.description.incoming if found else {}
 
     def profiles(self, uris: Collection[str]) -> dict[str, Profile]:
-        graph, reading, keys = self._graph, self._graph.reading, list(map(key_of, uris))
+        graph, profile, keys = self._graph, self._graph.profile, list(map(key_of, uris))
         gone = graph.gone(keys)
         described = {uri: each for uri, each in graph.describe(keys, with_incoming=False).items() if uri not in gone}
         predicted = self._context.database.read(entities.predicted_types, described)
-        nodes = {uri: reading.node(uri, each.description.outgoing) for uri, each in described.items()}
+        nodes = {uri: profile.node(uri, each.description.outgoing) for uri, each in described.items()}
         given = {uri: (*node.types, *predicted.get(uri, ())) for uri, node in nodes.items()}
         classes = [iri for level in graph.climb({iri for its in given.values() for iri in its}) for iri in level]
         above = {iri: ancestors(iri, graph.nodes(())) for iri in classes}
@@ -144,13 +144,13 @@ class Catalogue:
         for uri, each in described.items():
             outgoing = each.description.outgoing
             abstracts = [
-                term for name in outgoing if reading.vocabulary.role(name) is Role.ABSTRACT for term in outgoing[name]
+                term for name in outgoing if profile.vocabulary.role(name) is Role.ABSTRACT for term in outgoing[name]
             ]
             types = set(given[uri]).union(*(above[iri] for iri in given[uri]))
             profiles[uri] = Profile(
                 uri,
-                reading.value_label(uri, nodes[uri]),
-                best_label(abstracts, reading.language),
+                profile.value_label(uri, nodes[uri]),
+                best_label(abstracts, profile.language),
                 sorted(types, key=lambda iri: (-len(above[iri]), iri)),
                 outgoing,
             )
@@ -168,7 +168,7 @@ class Catalogue:
         profile = self.profiles([uri]).get(uri)
         if profile is None or not profile.outgoing:
             return None
-        role = self._graph.reading.vocabulary.role
+        role = self._graph.profile.vocabulary.role
         names = self.predicate_labels([each for each in profile.outgoing if role(each) not in _NOT_FACTS])
         facts = [
             {"predicate_label": name, "value": term, "value_label": label}
@@ -188,13 +188,13 @@ class Catalogue:
         """Of entities, classes and literals, but not of blank nodes or of what was forgotten."""
         nodes = self._graph.nodes([term for term in terms if term[0] != '"'])
         shown = (term for term in terms if term[0] == '"' or not nodes[term].hidden)
-        return {term: self._graph.reading.value_label(term, nodes.get(term, _NO_NODE)) for term in shown}
+        return {term: self._graph.profile.value_label(term, nodes.get(term, _NO_NODE)) for term in shown}
 
     def predicate_labels(self, predicates: Collection[str]) -> dict[str, str]:
         """Bookkeeping is left out."""
-        reading, nodes = self._graph.reading, self._graph.nodes(list(map(label_holder, predicates)))
-        relations = filter(None, (reading.relation(each, False) for each in predicates))
-        return {each.predicate: reading.relation_label(each, nodes[label_holder(each.predicate)]) for each in relations}
+        profile, nodes = self._graph.profile, self._graph.nodes(list(map(label_holder, predicates)))
+        relations = filter(None, (profile.relation(each, False) for each in predicates))
+        return {each.predicate: profile.relation_label(each, nodes[label_holder(each.predicate)]) for each in relations}
 
     def usage(self) -> Usage:
         if self._usage is None or time.monotonic() - self._usage[0] > SAMPLE_SECONDS:

@@ -39,7 +39,10 @@ def explain(context: Context, card: Record) -> Record:
 def _why(enricher: Enricher, facts: Facts, evidence: Evidence, row: int | None) -> str:
     if row is None:
         return "it was in the description when the summary was made"
-    if any(facts.relations[facts.relation[row]].predicate in wishes.pinned for wishes in enricher.wishes(facts)):
+    if any(
+        facts.relations[facts.relation[row]].predicate in preferences.pinned
+        for preferences in enricher.preferences(facts)
+    ):
         return "pinned with `kgbrief prefer`"
     return str(enricher.summarizer.why(facts, evidence, row))
 
@@ -54,7 +57,7 @@ def _predicates(context: Context, enricher: Enricher, facts: Facts, theta: Float
             iris = context.database.read(triples.iris_of, [key for key, _ in words])
             nodes = enricher.graph.nodes(iris.values())
             objects = [
-                {"uri": iri, "label": enricher.graph.reading.value_label(iri, nodes[iri]), "probability": phi}
+                {"uri": iri, "label": enricher.graph.profile.value_label(iri, nodes[iri]), "probability": phi}
                 for key, phi in words
                 if (iri := iris.get(key)) and not nodes[iri].hidden
             ]

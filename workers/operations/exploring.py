@@ -48,7 +48,7 @@ def with_topics(context: Context) -> Enricher:
 def _named(context: Context, graph: Graph, keys: Collection[int]) -> dict[int, Record]:
     iris = context.database.read(triples.iris_of, keys)
     nodes = graph.nodes(iris.values())
-    return {key: {"uri": iri, "label": graph.reading.value_label(iri, nodes[iri])} for key, iri in iris.items()}
+    return {key: {"uri": iri, "label": graph.profile.value_label(iri, nodes[iri])} for key, iri in iris.items()}
 
 
 def topics(context: Context) -> list[Record]:

@@ -131,10 +131,10 @@ def replace(context: Context, old: Source | None, new_id: int | None, lane: Lane
     if graph == SOURCE_GRAPH and not edit.everything:
         keys = database.read(triples.keys_of_sources, (old_id, new_id), 20 * MAX_TRACKED)
         edit.everything = len(keys) == 20 * MAX_TRACKED
-        reading = database.read(state.read).recipe().reading()
+        profile = database.read(state.read).recipe().profile()
         for batch in in_batches(keys, 2000):
             if not edit.everything:
-                database.read(compare_files, edit, reading, batch, old_id, new_id)
+                database.read(compare_files, edit, profile, batch, old_id, new_id)
 
     def swap(transaction: Transaction) -> None:
         state.read(transaction, "FOR UPDATE")

@@ -33,8 +33,8 @@ def submit(
 
 def entities_of_files(context: Context) -> Iterator[Submission]:
     """Every entity that the source files describe, except those that were forgotten."""
-    reading = context.database.read(state.read).recipe().reading()
-    graph = Graph(context.database, reading, context.settings.neighbour_seconds)
+    profile = context.database.read(state.read).recipe().profile()
+    graph = Graph(context.database, profile, context.settings.neighbour_seconds)
     if graph.has_files:
         for keys in in_batches(graph.all_keys(with_fetched=False), 2000):
             found = graph.entities(keys, fetched=())

@@ -49,7 +49,7 @@ class Desk:
 
     def _open_graph(self) -> None:
         self.recipe = self.state.recipe()
-        self.graph = Graph(self.context.database, self.recipe.reading(), self.context.settings.neighbour_seconds)
+        self.graph = Graph(self.context.database, self.recipe.profile(), self.context.settings.neighbour_seconds)
         taught = self.context.database.read(trained.read)
         self._blend: ranked.Blend = ()
         if "summarizer" in taught:

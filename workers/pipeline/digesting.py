@@ -43,16 +43,16 @@ def digest(desk: Desk, request: Any) -> list[Row]:
 
 def _written_about(desk: Desk, uri: str, language: str) -> list[tuple[str, str]]:
     """Its abstracts, then from each stored document the sentences that link to it."""
-    database, reading = desk.context.database, desk.graph.reading
+    database, profile = desk.context.database, desk.graph.profile
     if desk.graph.gone([key_of(uri)]):
         return []
     found = []
-    for graph in (desk.graph, Graph(database, reading, math.inf, sources.REFERENCE_GRAPH)):
+    for graph in (desk.graph, Graph(database, profile, math.inf, sources.REFERENCE_GRAPH)):
         for stored in graph.describe([key_of(uri)], with_incoming=False).values():
             abstracts = (
                 terms
                 for name, terms in stored.description.outgoing.items()
-                if reading.vocabulary.role(name) is Role.ABSTRACT
+                if profile.vocabulary.role(name) is Role.ABSTRACT
             )
             found += [(uri, best_label(terms, language)) for terms in abstracts]
     offsets = database.read(documents.mentions_of, uri)

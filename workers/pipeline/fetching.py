@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from api_client.entities import Fetched, RemoteSource
 from api_client.errors import FetchError, NeverWorks, NotFound
 from api_client.iris import is_valid
-from models.graph.description import cap, tidy
+from models.graph.description import sort_links, truncate_incoming
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
 from workers.sources.graph import Graph, Stored
@@ -25,7 +25,7 @@ def resolve(graph: Graph, wanted: Mapping[int, str], read: Reader) -> dict[int, 
         unresolved, trails = trails, {}
         for number, trail in unresolved.items():
             outcome = found.get(trail[-1])
-            target = isinstance(outcome, Stored) and graph.reading.vocabulary.redirect(
+            target = isinstance(outcome, Stored) and graph.profile.vocabulary.redirect(
                 outcome.description.iri, outcome.description.outgoing
             )
             if not target:
@@ -62,7 +62,7 @@ def read_stored(
 
 def _is_linked_to(graph: Graph, stored: Stored) -> bool:
     """Being the target of a redirect does not make a thing exist."""
-    return any(graph.reading.vocabulary.role(each) is not Role.REDIRECT for each in stored.description.incoming)
+    return any(graph.profile.vocabulary.role(each) is not Role.REDIRECT for each in stored.description.incoming)
 
 
 @dataclass
@@ -108,6 +108,6 @@ class Harvest:
             if each.incoming is None:  # it timed out, and what was known before is better than nothing
                 earlier = self.graph.describe([key]).get(each.iri)
                 each.incoming = earlier.description.incoming if earlier else {}
-            each.outgoing, each.incoming = tidy(each.outgoing), tidy(each.incoming)
-            each.truncated |= cap(each.incoming)
+            each.outgoing, each.incoming = sort_links(each.outgoing), sort_links(each.incoming)
+            each.truncated |= truncate_incoming(each.incoming)
             self.fetched[key, source_id] = each

@@ -13,7 +13,7 @@ from models import types as typers
 from models.arrays import Ints
 from models.graph.facts import Facts, tabulate
 from models.graph.frequencies import Frequencies, count_frequencies
-from models.graph.reading import ancestors
+from models.graph.profile import ancestors
 from models.graph.wording import words_from_iri
 from models.matching.reference import SAME_AS, Found, Reference, index_reference, learn_table
 from models.methods import module_of
@@ -57,7 +57,7 @@ class Fitter:
 
     def frequencies(self) -> Frequencies:
         sample = [each.description for each in islice(self._entities(), FREQUENCY_SAMPLE)]
-        return count_frequencies(tabulate(sample, self.graph.reading, self.graph.nodes))
+        return count_frequencies(tabulate(sample, self.graph.profile, self.graph.nodes))
 
     def topics(self, last: Learned | None, changed: Sequence[int]) -> tuple[lda.TopicModel, TopicVectors]:
         """Online from `last`, once that has had a full sample; until then, each time anew."""
@@ -87,7 +87,7 @@ class Fitter:
         if method == "none":
             return Typer(), np.zeros(0, np.int64)
         scanned = (
-            (each.key, graph.reading.types(each.description.outgoing))
+            (each.key, graph.profile.types(each.description.outgoing))
             for each in islice(self._entities(), MOST_SCANNED)
         )
         typed = dict(islice((pair for pair in scanned if pair[1]), TYPED_SAMPLE))
@@ -120,7 +120,7 @@ class Fitter:
         self.listener.progress("indexing the reference", 0, None)
         described = (each.description for each in islice(self._entities(), MOST_SCANNED))
         stated = {each.iri: each.outgoing[SAME_AS] for each in described if SAME_AS in each.outgoing}
-        reference = index_reference(read_network(database, self.graph.reading, sources.REFERENCE_GRAPH), stated)
+        reference = index_reference(read_network(database, self.graph.profile, sources.REFERENCE_GRAPH), stated)
         if not (len(labels) and reference.classes):
             return reference
         batches = map(reference.find, self._facts("mapping the reference's types", typer.examples.keys.tolist()))

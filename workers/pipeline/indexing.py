@@ -8,7 +8,7 @@ import numpy as np
 import zstandard
 
 from models.arrays import Floats, Ints
-from models.graph.reading import ancestors
+from models.graph.profile import ancestors
 from models.linking.entries import LARGE_BASE, Entry, Name, names_of, to_entry
 from models.text.words import BUCKETS, search_words
 from workers.context import Context
@@ -93,15 +93,15 @@ class NameIndex:
         for done in range(0, total, NODES_AT_A_TIME):
             self._context.listener.progress("indexing names", done, total)
             changed = database.read(name_index.changes, NODES_AT_A_TIME)
-            reading = database.read(state.read).recipe().reading()
-            self._index(Graph(database, reading, self._context.settings.neighbour_seconds, graph_name), changed)
+            profile = database.read(state.read).recipe().profile()
+            self._index(Graph(database, profile, self._context.settings.neighbour_seconds, graph_name), changed)
         self._context.listener.progress("indexing names", total, total)
 
     def _index(self, graph: Graph, changed: dict[int, int]) -> None:
-        reading, keys = graph.reading, set(changed.values())
+        profile, keys = graph.profile, set(changed.values())
         gone = graph.gone(keys)
         found = [each for iri, each in graph.describe(keys).items() if each.description.outgoing and iri not in gone]
-        types = {each.key: reading.node(each.description.iri, each.description.outgoing).types for each in found}
+        types = {each.key: profile.node(each.description.iri, each.description.outgoing).types for each in found}
         nodes = graph.nodes(
             [iri for level in graph.climb({iri for its in types.values() for iri in its}) for iri in level]
         )
@@ -109,10 +109,10 @@ class NameIndex:
         entries, names = {}, []
         for each in found:
             iri, outgoing = each.description.iri, each.description.outgoing
-            if reading.vocabulary.is_entity(iri, outgoing) and not reading.vocabulary.meanings(outgoing):
+            if profile.vocabulary.is_entity(iri, outgoing) and not profile.vocabulary.disambiguation_targets(outgoing):
                 in_links = each.links_from_files or sum(map(len, each.description.incoming.values()))
-                entries[each.key] = to_entry(iri, outgoing, in_links, classes[types[each.key]], reading)
-            names += [(*name, 0.0, each.key) for name in names_of(iri, outgoing, entries.get(each.key), reading)]
+                entries[each.key] = to_entry(iri, outgoing, in_links, classes[types[each.key]], profile)
+            names += [(*name, 0.0, each.key) for name in names_of(iri, outgoing, entries.get(each.key), profile)]
         replaced = [_decode(data) for _, data in self._database.read(name_index.entries, keys)]
         counts = self._word_counts() + _count_words(entries.values()) - _count_words(replaced)
         rows = [(key, search_words(entry.title), msgspec.msgpack.encode(entry)) for key, entry in entries.items()]

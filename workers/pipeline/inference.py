@@ -13,7 +13,7 @@ from models.eslda.fold_in import fold_in
 from models.graph.facts import Facts, tabulate
 from models.methods import module_of
 from models.summaries import ranked
-from models.summaries.selection import Evidence, Line, Wishes, choose, to_lines
+from models.summaries.selection import Evidence, Line, Preferences, choose, to_lines
 from models.summaries.values import describe_values
 from models.text.words import search_words
 from models.topics.bags import Bagger
@@ -42,14 +42,14 @@ class Enricher:
         salt = self.recipe.outcome().encode()
         digests = {
             each.key: _digest(salt, each, around)
-            for each, around in zip(entities, facts.neighbour_digests(), strict=True)
+            for each, around in zip(entities, facts.neighbour_checksums(), strict=True)
         }
         changed = [each for each in entities if not self._is_current(digests[each.key], earlier.get(each.key))]
         if not changed:
             return []
         if len(changed) < len(entities):
             facts = self.tabulate(changed)
-        reading, version = self.graph.reading, self.version
+        profile, version = self.graph.profile, self.version
         provisional = version.entities if version.entities < PROVISIONAL_BELOW else None
         nodes = facts.own_nodes
         reference = self.learned.reference
@@ -59,7 +59,7 @@ class Enricher:
         results: list[Result] = []
         for each, node, summary, its_types in zip(changed, nodes, self._summaries(facts), types, strict=True):
             description = each.description
-            label = reading.value_label(description.iri, node)
+            label = profile.value_label(description.iri, node)
             row = EntityRow(
                 each.key,
                 description.iri,
@@ -83,7 +83,7 @@ class Enricher:
         return ranked if self.recipe.summarizer == "none" else module_of(summaries, self.recipe.summarizer)
 
     def tabulate(self, entities: Sequence[Stored]) -> Facts:
-        return tabulate([each.description for each in entities], self.graph.reading, self.graph.nodes)
+        return tabulate([each.description for each in entities], self.graph.profile, self.graph.nodes)
 
     def evidence(self, facts: Facts) -> Evidence:
         folded = fold_in(self.learned.eslda, to_documents(facts, self.recipe.augment), self.recipe.inference)
@@ -99,21 +99,21 @@ class Enricher:
             return [[] for _ in facts.descriptions]
         evidence = self.evidence(facts)
         ranking = self.summarizer.rank(facts, evidence)
-        return to_lines(facts, ranking, choose(facts, evidence.values, ranking, self.recipe.k, self.wishes(facts)))
+        return to_lines(facts, ranking, choose(facts, evidence.values, ranking, self.recipe.k, self.preferences(facts)))
 
-    def wishes(self, facts: Facts) -> list[Wishes]:
+    def preferences(self, facts: Facts) -> list[Preferences]:
         """A preference for a class holds for its subclasses, and overrides one for all entities."""
         if not self.recipe.preferences:
             return []
-        wishes = {}
+        preferences = {}
         for types in {node.types for node in facts.own_nodes}:
             classes = {None, *(iri for level in self.graph.climb(types) for iri in level)}
             ordered = sorted(self.recipe.preferences, key=lambda each: each.of_class is not None)
             actions = {each.predicate: each.action for each in ordered if each.of_class in classes}
-            wishes[types] = Wishes(
+            preferences[types] = Preferences(
                 *({name for name in actions if actions[name] == action} for action in ("pin", "exclude"))
             )
-        return [wishes[node.types] for node in facts.own_nodes]
+        return [preferences[node.types] for node in facts.own_nodes]
 
 
 def _digest(salt: bytes, stored: Stored, around: int) -> int:

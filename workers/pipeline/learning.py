@@ -86,7 +86,7 @@ class _Learner:
             desk.refresh()
         self._recipe = desk.recipe if desk else database.read(state.read).recipe()
         self._graph = (
-            desk.graph if desk else Graph(database, self._recipe.reading(), context.settings.neighbour_seconds)
+            desk.graph if desk else Graph(database, self._recipe.profile(), context.settings.neighbour_seconds)
         )
         newest = database.read(versions.newest)
         self._last = newest if newest and self._recipe.builds_on(newest.fingerprint) else None
@@ -141,7 +141,7 @@ class _Learner:
         for start in range(0, max(len(keys), 1), 2000):
             self._context.listener.progress("learning", done + start, total)
             descriptions = [each.description for each in self._graph.entities(keys[start : start + 2000])]
-            facts = tabulate(descriptions, self._graph.reading, self._graph.nodes)
+            facts = tabulate(descriptions, self._graph.profile, self._graph.nodes)
             parts.append(to_documents(facts, self._recipe.augment))
         return concatenate(parts)
 

@@ -6,7 +6,7 @@ from itertools import islice
 from api_client.addresses import host_of
 from api_client.entities import Fetched, RemoteSource
 from api_client.errors import FetchError
-from models.graph.description import Links, merge, tidy
+from models.graph.description import Links, merge, sort_links
 from models.graph.vocabulary import Role, is_noise, label_holder
 from workers.sources.graph import Graph
 from workers.store.sources import LINKED_DATA
@@ -33,12 +33,12 @@ def fetch_neighbours(
 
 
 def _fetch(graph: Graph, remotes: list[RemoteSource], entities: Sequence[Fetched], only_host: str) -> None:
-    reading = graph.reading
-    label_predicates = set(reading.vocabulary.predicates[Role.LABEL])
+    profile = graph.profile
+    label_predicates = set(profile.vocabulary.predicates[Role.LABEL])
     known: dict[str, Links] = {}
     for document in {id(each.mentioned): each.mentioned for each in entities}.values():
         known.update(
-            (iri, tidy(links))
+            (iri, sort_links(links))
             for iri, links in document.items()
             if iri[0] != "_" and not label_predicates.isdisjoint(links)
         )
@@ -50,7 +50,7 @@ def _fetch(graph: Graph, remotes: list[RemoteSource], entities: Sequence[Fetched
         wanted = graph.unfetched([iri for iri in iris if not only_host or host_of(iri) == only_host])
         wanted = [iri for iri in wanted if not is_noise(iri)]
         if wanted:
-            said = [source.look_up(wanted, reading.vocabulary.node_roles) for source in remotes]
+            said = [source.look_up(wanted, profile.vocabulary.node_roles) for source in remotes]
             graph.remember(
                 {iri: merge(each[iri] for each in said) for iri in wanted if all(iri in each for each in said)}
             )
@@ -74,7 +74,7 @@ def _linked(graph: Graph, directions: Iterable[Links]) -> set[str]:
             by_predicate.setdefault(predicate, []).extend(terms)
     found = set()
     for predicate, terms in by_predicate.items():
-        if graph.reading.relation(predicate, False):
+        if graph.profile.relation(predicate, False):
             found.add(label_holder(predicate))
             found.update([term for term in set(terms) if term[0] != '"'])
     return found

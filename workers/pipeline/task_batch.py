@@ -16,7 +16,7 @@ from workers.store.transaction import Row, Transaction
 
 
 def _networks(desk: Desk, request: Any) -> tuple[Network, Network]:
-    first, second = (read_network(desk.context.database, desk.graph.reading, each) for each in request["graphs"])
+    first, second = (read_network(desk.context.database, desk.graph.profile, each) for each in request["graphs"])
     return first, second
 
 
@@ -37,7 +37,7 @@ def _align(desk: Desk, request: Any) -> list[Row]:
 def _communities(desk: Desk, request: Any) -> list[Row]:
     from models.communities.grouping import find_communities
 
-    network = read_network(desk.context.database, desk.graph.reading, SOURCE_GRAPH)
+    network = read_network(desk.context.database, desk.graph.profile, SOURCE_GRAPH)
     iris, groups, names = find_communities(network, request["count"], request["method"])
     return [(iri, group, names[group], request["method"]) for iri, group in zip(iris, groups, strict=True)]
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from models.graph.facts import Facts, tabulate
-from models.graph.reading import ancestors
+from models.graph.profile import ancestors
 from models.graph.terms import key_of
 from models.matching.reference import ACCEPTED_FROM, Found, combine_votes
 from models.topics.bags import Bagger
@@ -31,7 +31,7 @@ class TypeRow(NamedTuple):
 def facts_of(graph: Graph, keys: Collection[int], with_incoming: bool = True) -> Facts:
     """Descriptions in the order of their keys."""
     found = sorted(graph.describe(keys, with_incoming).values(), key=lambda each: each.key)
-    return tabulate([each.description for each in found], graph.reading, graph.nodes)
+    return tabulate([each.description for each in found], graph.profile, graph.nodes)
 
 
 def bagger(graph: Graph, recipe: Recipe, wordnet: Path | None) -> Bagger:
@@ -49,7 +49,7 @@ def type_rows(
     above = {iri: ancestors(iri, nodes) for iri in classes}
     for iri, numbers in zip(typer.classes.iris, typer.classes.above, strict=True):
         above[iri].update(typer.classes.iris[number] for number in numbers)
-    labels = {iri: graph.reading.value_label(iri, nodes[iri]) for iri in classes}
+    labels = {iri: graph.profile.value_label(iri, nodes[iri]) for iri in classes}
 
     def in_order(rows: list[TypeRow]) -> list[TypeRow]:
         return sorted(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from api_client.rdf import Triple
-from models.graph.description import Links, merge, tidy
+from models.graph.description import Links, merge, sort_links
 from models.graph.terms import key_of
 from workers.sources.edits import Edit
 from workers.sources.files import by_node
@@ -30,7 +30,7 @@ class _Part:
 
 def apply_changeset(transaction: Transaction, folder: str, removed: Sequence[Triple], added: Sequence[Triple]) -> None:
     """Triples are removed from whichever files gave them, and added under the name of the folder."""
-    reading = state.read(transaction, "FOR UPDATE").recipe().reading()
+    profile = state.read(transaction, "FOR UPDATE").recipe().profile()
     source_id = sources.ensure(transaction, "file", folder)
     to_remove, to_add = by_node(set(removed) - set(added)), by_node(added)
     edit, growth = Edit(), 0
@@ -46,11 +46,13 @@ def apply_changeset(transaction: Transaction, folder: str, removed: Sequence[Tri
             if any(part.is_changed for part in own) and iri[0] != "_":
                 after = merge(part.sides[0] for part in own)
                 growth += sum(map(len, after.values())) - sum(map(len, before.values()))
-                edit.note(reading, iri, before, after)
+                edit.note(profile, iri, before, after)
         changed = [(iri, part) for iri, own in parts.items() for part in own if part.is_changed]
         triples.drop_parts(transaction, [part.id for _, part in changed if part.id])
         rows = [
-            triples.to_part(part.source_id, iri, *part.sides) for iri, part in changed if any(map(tidy, part.sides))
+            triples.to_part(part.source_id, iri, *part.sides)
+            for iri, part in changed
+            if any(map(sort_links, part.sides))
         ]
         triples.add_parts(transaction, rows)
     sources.extend(transaction, source_id, growth, {predicate for _, predicate, _ in added})

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from models.graph.description import Links, merge
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from models.graph.terms import is_iri, key_of
 from models.graph.vocabulary import Role, label_holder
 from workers.store import jobs, results, sources, state, triples, versions
@@ -25,10 +25,10 @@ class Edit:
     """Nodes that others' descriptions show differently now."""
     _reclassed: bool = False
 
-    def note(self, reading: Reading, iri: str, old: Links, new: Links) -> None:
+    def note(self, profile: GraphProfile, iri: str, old: Links, new: Links) -> None:
         """Record that a node changed, and that its outgoing triples went from `old` to `new`."""
         self.touched.add(iri)
-        changed = {reading.vocabulary.role(each) for each in {*old, *new} if old.get(each) != new.get(each)}
+        changed = {profile.vocabulary.role(each) for each in {*old, *new} if old.get(each) != new.get(each)}
         if not changed.isdisjoint((Role.LABEL, Role.TYPE, Role.CATEGORY)):
             self._renamed.add(iri)
         self._reclassed |= Role.SUPERCLASS in changed
@@ -66,7 +66,7 @@ def linked_iris(*directions: Links) -> set[str]:
 
 
 def compare_files(
-    transaction: Transaction, edit: Edit, reading: Reading, keys: Collection[int], old_id: int, new_id: int
+    transaction: Transaction, edit: Edit, profile: GraphProfile, keys: Collection[int], old_id: int, new_id: int
 ) -> None:
     """Note in `edit` those of these nodes that two loads of a file describe differently."""
     sides: dict[str, Mapping[int, tuple[list[Links], list[Links]]]] = {}
@@ -77,4 +77,4 @@ def compare_files(
     for iri, side in sides.items():
         old, new = (list(map(merge, side[source_id])) for source_id in (old_id, new_id))
         if old != new and is_iri(iri):
-            edit.note(reading, iri, old[0], new[0])
+            edit.note(profile, iri, old[0], new[0])

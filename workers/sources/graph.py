@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from api_client.entities import Fetched
 from api_client.iris import plain_spelling
-from models.graph.description import Description, Links, Node, cap, merge
-from models.graph.reading import Reading
+from models.graph.description import Description, Links, Node, merge, truncate_incoming
+from models.graph.profile import GraphProfile
 from models.graph.terms import key_of
 from workers.store import sources, tombstones, triples
 from workers.store.database import Database
@@ -38,11 +38,11 @@ class Graph:
     """Reads descriptions, and caches nodes for as long as the epoch lasts."""
 
     def __init__(
-        self, database: Database, reading: Reading, neighbour_seconds: float, name: str = sources.SOURCE_GRAPH
+        self, database: Database, profile: GraphProfile, neighbour_seconds: float, name: str = sources.SOURCE_GRAPH
     ) -> None:
         self._name = name
         self._database = database
-        self.reading = reading
+        self.profile = profile
         self._neighbour_seconds = neighbour_seconds
         named = database.read(sources.of_graph, name)
         self._has_tombstones = database.read(tombstones.exist)
@@ -78,7 +78,9 @@ class Graph:
                 for iri, source_id, outgoing, incoming in triples.parts(transaction, keys, with_incoming, self._name):
                     linked = unpack(incoming)
                     in_links[iri] = in_links.get(iri, 0) + sum(map(len, linked.values()))
-                    pieces.setdefault(iri, []).append((source_id, unpack(outgoing), linked, cap(linked), now))
+                    pieces.setdefault(iri, []).append(
+                        (source_id, unpack(outgoing), linked, truncate_incoming(linked), now)
+                    )
             if fetched is None and self._name == sources.SOURCE_GRAPH:
                 for iri, source_id, outgoing, incoming, cut, at in triples.descriptions(
                     transaction, keys, with_incoming
@@ -98,7 +100,7 @@ class Graph:
         else:
             source_ids, own, linked, cuts, moments = zip(*pieces, strict=True)
             outgoing, incoming = merge(own), merge(linked)
-            truncated, fetched_at = cap(incoming) or any(cuts), min(moments)
+            truncated, fetched_at = truncate_incoming(incoming) or any(cuts), min(moments)
             source = ", ".join(sorted({self._names.get(each, "") for each in source_ids}))
         return Stored(key_of(iri), Description(iri, outgoing, incoming, truncated), source, fetched_at, in_links)
 
@@ -119,7 +121,7 @@ class Graph:
         """Those of these nodes that are entities, by key, without their incoming triples."""
         if len(self._nodes) > MAX_CACHED_NODES:
             self._nodes.clear()
-        is_entity, gone = self.reading.vocabulary.is_entity, self.gone(keys)
+        is_entity, gone = self.profile.vocabulary.is_entity, self.gone(keys)
         found = self.describe(keys, False, fetched).items()
         kept = [each for iri, each in found if is_entity(iri, each.description.outgoing) and iri not in gone]
         return sorted(kept, key=lambda each: each.key)
@@ -151,19 +153,19 @@ class Graph:
 
     def remember(self, outgoing: Mapping[str, Links]) -> None:
         """Keep what remote sources just said of these nodes. Other workers learn of it through `unsaved`."""
-        briefs = {iri: self.reading.brief(links) for iri, links in outgoing.items()}
+        briefs = {iri: self.profile.node_links(links) for iri, links in outgoing.items()}
         self.unsaved |= briefs
         self._unfetched.difference_update(briefs)
         self._cache(briefs, briefs)
 
     def _cache(self, iris: Collection[str], briefs: dict[str, Links]) -> None:
         if self.has_files and iris:
-            pieces = {iri: [brief] for iri, brief in briefs.items()}
+            pieces = {iri: [node_links] for iri, node_links in briefs.items()}
             for iri, _, outgoing, _ in self._database.read(triples.parts, list(map(key_of, iris)), False, self._name):
-                pieces.setdefault(iri, []).append(self.reading.brief(unpack(outgoing)))
+                pieces.setdefault(iri, []).append(self.profile.node_links(unpack(outgoing)))
             briefs = {iri: merge(each) for iri, each in pieces.items()}
         for iri in iris:
-            self._nodes[iri] = self.reading.node(iri, briefs.get(iri, {}))
+            self._nodes[iri] = self.profile.node(iri, briefs.get(iri, {}))
         if self._has_tombstones:
             for iri in self.gone(list(map(key_of, iris))):
                 self._nodes[iri].hidden = True

@@ -2,7 +2,7 @@
 
 from models.graph.description import Links, merge
 from models.graph.network import Network
-from models.graph.reading import Reading
+from models.graph.profile import GraphProfile
 from workers.store import sources, tombstones, triples
 from workers.store.database import Database
 from workers.store.packing import unpack
@@ -13,7 +13,7 @@ def input_graph(location: str) -> str:
     return f"input {location}"
 
 
-def read_network(database: Database, reading: Reading, graph: str) -> Network:
+def read_network(database: Database, profile: GraphProfile, graph: str) -> Network:
     outgoing: dict[str, Links] = {}
     for iri, packed in database.read(triples.all_outgoing, graph):
         outgoing[iri] = merge([outgoing[iri], unpack(packed)]) if iri in outgoing else unpack(packed)
@@ -23,4 +23,4 @@ def read_network(database: Database, reading: Reading, graph: str) -> Network:
             for iri, links in outgoing.items()
             if iri not in gone
         }
-    return Network(reading, outgoing)
+    return Network(profile, outgoing)

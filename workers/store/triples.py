@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from api_client.entities import Fetched
 from api_client.iris import plain_spelling
-from models.graph.description import Links, tidy
+from models.graph.description import Links, sort_links
 from models.graph.terms import key_of
 from workers.store.packing import pack
 from workers.store.sources import SOURCE_GRAPH
@@ -20,7 +20,14 @@ PartRow = tuple[int, int | None, int, str, bytes | None, bytes | None]
 
 def to_part(source_id: int, iri: str, outgoing: Links | None, incoming: Links | None) -> PartRow:
     plain_key = key_of(plain_spelling(iri)) if "%" in iri else None
-    return key_of(iri), plain_key, source_id, iri, pack(outgoing and tidy(outgoing)), pack(incoming and tidy(incoming))
+    return (
+        key_of(iri),
+        plain_key,
+        source_id,
+        iri,
+        pack(outgoing and sort_links(outgoing)),
+        pack(incoming and sort_links(incoming)),
+    )
 
 
 def to_parts(source_id: int, outgoing: Mapping[str, Links], incoming: Mapping[str, Links]) -> Iterator[PartRow]:

@@ -22,7 +22,7 @@ class Relation(NamedTuple):
     """The local name, which the same idea often shares between vocabularies."""
 
 
-class Reading:
+class GraphProfile:
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
         self.vocabulary = vocabulary
         self.language = language
@@ -38,7 +38,7 @@ class Reading:
             self._relations[predicate, incoming] = None if self.vocabulary.is_bookkeeping(predicate) else relation
         return self._relations[predicate, incoming]
 
-    def brief(self, outgoing: Links) -> Links:
+    def node_links(self, outgoing: Links) -> Links:
         """The part of `outgoing` that `node` reads."""
         roles = self.vocabulary.node_roles
         return {predicate: values for predicate, values in outgoing.items() if predicate in roles}
@@ -64,7 +64,7 @@ class Reading:
         elif labelled:
             labelled.sort(key=self._label_order.__getitem__)
             node.label = best_label((term for each in labelled for term in outgoing[each]), self.language)
-        node.digest = crc32(" ".join((node.label, *node.types, *node.categories, *node.parents)).encode())
+        node.checksum = crc32(" ".join((node.label, *node.types, *node.categories, *node.parents)).encode())
         return node
 
     def types(self, outgoing: Links) -> tuple[str, ...]:
