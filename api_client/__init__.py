@@ -9,7 +9,7 @@ __all__ = ["Client", "NotStored", "Refused", "ServiceError", "Unavailable"]
 
 
 def __getattr__(name: str) -> object:
-    """Loaded on first use, so that a command that needs one module here does not wait for httpx."""
+    """Import the client on first use, so that a command that needs another module here does not wait for httpx."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from api_client import client

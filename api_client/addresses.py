@@ -17,7 +17,7 @@ def is_public(address: str) -> bool:
     """Whether `address` is on the open internet, looking through IPv4 wrapped in IPv6."""
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
-        if wrapped := ip.ipv4_mapped or ip.sixtofour:
+        if wrapped := (ip.ipv4_mapped or ip.sixtofour):
             ip = wrapped
         elif ip in _NAT64:
             ip = ipaddress.IPv4Address(ip.packed[-4:])
@@ -33,18 +33,18 @@ def host_of(url: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    """`HOST:PORT`, with the port that a connection to `url` uses."""
+    """The `HOST:PORT` that a connection to `url` goes to."""
     parts = urlsplit(url)
     host = parts.hostname or ""
     port = parts.port or (443 if parts.scheme == "https" else 80)
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def split_host(spelling: str) -> tuple[str, int | None]:
-    """Read `HOST[:PORT]`. Raises ValueError if it is neither."""
-    parts = urlsplit(spelling if "://" in spelling else f"//{spelling.strip()}")
+def split_host(host_and_port: str) -> tuple[str, int | None]:
+    """Split `HOST[:PORT]`, or a URL, into its host and port. Raises ValueError if it has no host."""
+    parts = urlsplit(host_and_port if "://" in host_and_port else f"//{host_and_port.strip()}")
     if not parts.hostname:
-        raise ValueError(f"{spelling!r} is not HOST or HOST:PORT")
+        raise ValueError(f"{host_and_port!r} is not HOST or HOST:PORT")
     return parts.hostname, parts.port
 
 
@@ -52,16 +52,18 @@ class AddressGuard:
     """Lets requests reach public addresses, and private ones only on hosts that the operator named."""
 
     def __init__(self, allowed: Iterable[str] = ()) -> None:
-        self._allowed = {split_host(spelling) for spelling in allowed}
+        self._allowed = {split_host(host) for host in allowed}
 
-    def allow(self, spelling: str) -> None:
-        self._allowed.add(split_host(spelling))
+    def allow(self, host_and_port: str) -> None:
+        """Let requests reach `HOST[:PORT]`, whatever its address. Without a port, all its ports are open."""
+        self._allowed.add(split_host(host_and_port))
 
     def is_named(self, host: str, port: int | None) -> bool:
+        """Whether the operator named this host, with this port or with none."""
         return not self._allowed.isdisjoint({(host, port), (host, None)})
 
     def resolve(self, host: str, port: int) -> list[str]:
-        """The addresses to connect to. Using these very ones leaves DNS no second chance to lie."""
+        """The checked addresses of `host`. Connect to these very ones, since a second lookup may give others."""
         try:
             found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         except socket.gaierror as error:

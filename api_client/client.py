@@ -32,10 +32,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 BATCH_CHARACTERS = 4_000_000
-"""Well within the service's limit on bodies, at six bytes for an escaped character."""
-POLLED_AT_A_TIME = 1000
-_TRY_LATER = (429, 502, 503, 504)
-_ENDED = ("done", "not_found", "failed")
+"""The most text in one request. At six bytes for an escaped character, it is within the service's limit."""
+JOBS_PER_POLL = 1000
+_RETRIED_STATUSES = (429, 502, 503, 504)
+_FINAL_STATES = ("done", "not_found", "failed")
 
 
 class ServiceError(Exception):
@@ -55,7 +55,10 @@ class NotStored(Refused):
 
 
 class Client:
-    """Every call is safe to repeat, and is repeated `retries` times while the service is unavailable."""
+    """A connection to the service at `url`. The token defaults to `KGBRIEF_TOKEN`.
+
+    Every call is safe to repeat, and is repeated `retries` times while the service is unavailable.
+    """
 
     def __init__(
         self, url: str = "http://127.0.0.1:8000", token: str | None = None, timeout: float = 120, retries: int = 6
@@ -68,6 +71,7 @@ class Client:
         self._retries = retries
 
     def close(self) -> None:
+        """Close the connections."""
         self._http.close()
 
     def __enter__(self) -> Self:
@@ -82,33 +86,37 @@ class Client:
 
     def submit_documents(self, texts: Mapping[str, str]) -> Receipt:
         """Store texts by id, and queue them to be linked."""
-        return self._submit("/api/documents", "documents", ({"id": name, "text": texts[name]} for name in texts))
+        documents = ({"id": name, "text": text} for name, text in texts.items())
+        return self._submit("/api/documents", "documents", documents)
 
     def wait(self, receipt: Receipt, timeout: float = 600) -> list[Job]:
-        """The jobs, once each is done, not found or failed. Raises TimeoutError; the jobs then go on."""
-        gives_up, pause = time.monotonic() + timeout, 0.01
+        """Wait until every job is done, not found or failed, and return them. After a TimeoutError they go on."""
+        deadline = time.monotonic() + timeout
+        pause = 0.01
         pending = dict.fromkeys(job for job in receipt.jobs if job is not None)
         ended: dict[int | None, Job] = {}
         while pending:
-            asked = list(islice(pending, POLLED_AT_A_TIME))
+            asked = list(islice(pending, JOBS_PER_POLL))
             found = self._call(list[Job], "POST", "/api/jobs/lookup", json={"ids": asked})
-            ended |= {job.id: job for job in found if job.state in _ENDED}
-            still_open = {job.id for job in found if job.state not in _ENDED}
+            ended |= {job.id: job for job in found if job.state in _FINAL_STATES}
+            still_open = {job.id for job in found if job.state not in _FINAL_STATES}
             for job_id in set(asked) - still_open:
                 del pending[job_id]
             if still_open:
-                if time.monotonic() > gives_up:
+                if time.monotonic() > deadline:
                     raise TimeoutError(f"up to {len(pending):,} jobs are unfinished after {timeout:g} s; see status()")
-                time.sleep(pause := min(pause * 1.3, 1.0))
+                pause = min(pause * 1.3, 1.0)
+                time.sleep(pause)
         if gone := set(receipt.jobs) - ended.keys() - {None}:
             raise NotStored(f"{len(gone):,} of these jobs were pruned, or their entities forgotten")
         return [ended[job] for job in dict.fromkeys(receipt.jobs) if job is not None]
 
     def entity(self, uri: str) -> Entity:
+        """The results for one entity. Raises NotStored if it has none."""
         return self._call(Entity, "GET", "/api/entity", params={"uri": uri})
 
     def entities(self) -> Iterator[Entity]:
-        """All that have results."""
+        """All entities that have results, fetched a page at a time."""
         after: str | None = "0"
         while after:
             page = self._call(Page[Entity], "GET", "/api/entities", params={"after": after, "limit": 1000})
@@ -127,7 +135,7 @@ class Client:
         return self._call(list[Link], "POST", "/api/link", json={"text": text, "mentions": spans})
 
     def links(self, document: str) -> list[Link]:
-        """Those of a stored document."""
+        """The links of the stored document with this id."""
         return self._call(LinkedDocument, "GET", "/api/document", params={"id": document}).links
 
     def digest(
@@ -141,6 +149,7 @@ class Client:
         return self._call(list[Sentence], "GET", "/api/digest", params={"id": job.submitted})
 
     def status(self) -> Status:
+        """The state of the queue, the model, the sources and the feeds."""
         return self._call(Status, "GET", "/api/status")
 
     def retry(
@@ -151,32 +160,36 @@ class Client:
         return self._call(Requeued, "POST", "/api/retry", json=asked).requeued
 
     def _submit(self, path: str, field: str, items: Iterable[Any]) -> Receipt:
-        whole = Receipt([], [])
+        receipt = Receipt(jobs=[], refused=[])
         for batch in _batches(items):
             part = self._call(Receipt, "POST", path, json={field: batch})
-            whole.refused += [Refusal(len(whole.jobs) + each.index, each.reason) for each in part.refused]
-            whole.jobs += part.jobs
-        return whole
+            offset = len(receipt.jobs)
+            receipt.refused += [Refusal(offset + refusal.index, refusal.reason) for refusal in part.refused]
+            receipt.jobs += part.jobs
+        return receipt
 
-    def _call(self, shape: type[T], method: str, path: str, **request: Any) -> T:
+    def _call(self, result_type: type[T], method: str, path: str, **request: Any) -> T:
         response = self._send(method, path, request)
         try:
             if response.is_success:
-                return msgspec.json.decode(response.content, type=shape)
+                return msgspec.json.decode(response.content, type=result_type)
             detail = msgspec.json.decode(response.content, type=Problem).detail
         except msgspec.DecodeError as error:
-            answer = f"{response.status_code} {response.reason_phrase}"
-            raise (Refused if response.is_client_error else ServiceError)(
-                f"{without_credentials(str(self._http.base_url))} answered {answer}, and not with kgbrief's JSON"
-            ) from error
-        raise (NotStored if response.status_code == 404 and detail != NO_ROUTE else Refused)(detail)
+            url = without_credentials(str(self._http.base_url))
+            message = f"{url} answered {response.status_code} {response.reason_phrase}, and not with kgbrief's JSON"
+            if response.is_client_error:
+                raise Refused(message) from error
+            raise ServiceError(message) from error
+        if response.status_code == 404 and detail != NO_ROUTE:
+            raise NotStored(detail)
+        raise Refused(detail)
 
     def _send(self, method: str, path: str, request: dict[str, Any]) -> httpx.Response:
         attempt = 0
         while True:
             try:
                 response = self._http.request(method, path, **request)
-                return response.raise_for_status() if response.status_code in _TRY_LATER else response
+                return response.raise_for_status() if response.status_code in _RETRIED_STATUSES else response
             except httpx.LocalProtocolError:
                 raise Refused("the token cannot be sent in a header") from None  # its message would quote it
             except (ValueError, httpx.InvalidURL) as error:

@@ -12,17 +12,22 @@ Links = dict[str, list[str]]
 
 @dataclass(slots=True)
 class Fetched:
+    """One source's description of an entity."""
+
     iri: str
-    """As the source spells it, which need not be as it was asked for."""
+    """The entity's IRI as the source spells it, which need not be as it was asked for."""
     outgoing: Links = field(default_factory=dict)
     incoming: Links | None = field(default_factory=dict)
     """None if the source could not tell in time."""
     truncated: bool = False
+    """Whether some triples were left out."""
     mentioned: dict[str, Links] = field(default_factory=dict)
     """What the same answer said about other subjects."""
 
 
 class RemoteSource(Protocol):
+    """A source that is asked over the network, a batch of IRIs at a time."""
+
     def describe(self, iris: Sequence[str]) -> dict[str, Fetched | FetchError]:
         """The outcome for each IRI. One that is left out was not tried, and can be asked for again."""
 

@@ -2,7 +2,7 @@
 
 
 class FetchError(Exception):
-    """`cause` is a short fixed word to group failures by; the message is for people."""
+    """A request that failed. `cause` is a short fixed word to group failures by; the message is for people."""
 
     def __init__(self, cause: str, message: str, host: str = "") -> None:
         super().__init__(message)

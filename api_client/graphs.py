@@ -10,20 +10,21 @@ from api_client.records import Entity
 
 
 def to_graph(entities: Iterable[Entity]) -> Graph:
+    """The triples of the entities' summaries, with their types and their matches as `owl:sameAs`."""
     graph = Graph()
     for entity in entities:
         lines = "\n".join(fact.triple for fact in entity.summary)
-        for each in pyoxigraph.parse(lines, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True):
-            graph.add((_node(each.subject), _node(each.predicate), _node(each.object)))
-        for of_class in entity.types:
-            graph.add((URIRef(entity.uri), RDF.type, URIRef(of_class.type)))
-        for same in entity.matches:
-            graph.add((URIRef(entity.uri), OWL.sameAs, URIRef(same.match)))
+        for triple in pyoxigraph.parse(lines, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True):
+            graph.add((_node(triple.subject), _node(triple.predicate), _node(triple.object)))
+        for entity_type in entity.types:
+            graph.add((URIRef(entity.uri), RDF.type, URIRef(entity_type.type)))
+        for match in entity.matches:
+            graph.add((URIRef(entity.uri), OWL.sameAs, URIRef(match.match)))
     return graph
 
 
 def _node(term: Any) -> URIRef | Literal:
-    """rdflib's own parser would rewrite literals such as "01"^^xsd:integer."""
+    """A parsed term as rdflib's. Its own parser would rewrite literals such as "01"^^xsd:integer."""
     if isinstance(term, pyoxigraph.NamedNode):
         return URIRef(term.value)
     is_typed = not term.language and term.datatype.value != "http://www.w3.org/2001/XMLSchema#string"

@@ -23,6 +23,8 @@ _WIKIDATA = re.compile(
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
 _ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 _KEPT_ESCAPED = {ord(character): f"%{ord(character):02X}" for character in ' "#%/<>?[\\]^`{|}'}
+# Publishers differ in which of RFC 3986's sub-delimiters they leave as they are: all, a few, or none.
+_UNESCAPED_BY_PUBLISHERS = ("!$&'()*+,;", "&*,", "")
 _TITLE_ESCAPES = {code: escape for code, escape in _KEPT_ESCAPED.items() if chr(code) not in " /"}
 
 
@@ -32,6 +34,7 @@ def is_valid(iri: str) -> bool:
 
 
 def escape_unsafe(iri: str) -> str:
+    """`iri` with the characters that cannot stand between angle brackets percent-encoded."""
     return _UNSAFE_CHARACTER.sub(lambda match: quote(match[0], errors="replace"), iri)
 
 
@@ -43,7 +46,11 @@ def without_credentials(text: str) -> str:
 def from_title(title: str, language: str = "en") -> str:
     """The DBpedia IRI of a Wikipedia page."""
     name = "_".join(title.replace("_", " ").split()).translate(_TITLE_ESCAPES)
-    return (DBPEDIA if language == "en" else f"http://{language}.dbpedia.org/resource/") + name
+    return _dbpedia_prefix(language) + name
+
+
+def _dbpedia_prefix(language: str) -> str:
+    return DBPEDIA if language == "en" else f"http://{language}.dbpedia.org/resource/"
 
 
 def from_pasted(text: str) -> str:
@@ -59,7 +66,7 @@ def from_pasted(text: str) -> str:
     if page := _DBPEDIA.fullmatch(iri):
         chapter, kind, name = page.groups()
         name = name.partition("#")[0] if kind == "page" else name
-        iri = from_title("", (chapter or "en").lower()) + name.replace(" ", "_")
+        iri = _dbpedia_prefix((chapter or "en").lower()) + name.replace(" ", "_")
     elif page := _WIKIPEDIA.fullmatch(iri):
         iri = from_title(unquote(page[2]), page[1].lower())
     elif page := _WIKIDATA.fullmatch(iri):
@@ -85,9 +92,9 @@ def _decoded(escapes: re.Match[str]) -> str:
 
 
 def other_spellings(iri: str) -> list[str]:
-    """How else a publisher is likely to have percent-encoded `iri`."""
+    """The other ways in which a publisher is likely to have percent-encoded `iri`."""
     plain = plain_spelling(iri)
-    spellings = [plain] + [quote(plain, safe="%/:#?=@" + safe) for safe in ("!$&'()*+,;", "&*,", "")]
+    spellings = [plain] + [quote(plain, safe="%/:#?=@" + unescaped) for unescaped in _UNESCAPED_BY_PUBLISHERS]
     if plain.startswith(DBPEDIA):
         spellings.append(plain.replace("%2F", "/"))
     return [spelling for spelling in dict.fromkeys(spellings) if spelling != iri]

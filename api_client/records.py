@@ -8,16 +8,18 @@ T = TypeVar("T")
 State = Literal["queued", "running", "waiting", "done", "not_found", "failed"]
 NO_ROUTE = "there is no such route; /openapi.json lists them"
 MAX_BATCH = 10_000
-"""URIs, documents or job ids in one request."""
+"""The most URIs, documents or job ids in one request."""
 
 
 def _in_utc(moment: datetime) -> datetime:
-    """SQLite's times have no zone."""
+    """`moment` with a time zone. SQLite's times have none, and are in UTC."""
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @dataclass
 class Page(Generic[T]):
+    """A part of a long list."""
+
     items: list[T]
     next: str | None
     """Pass it as `after` for the next page. None on the last."""
@@ -25,12 +27,16 @@ class Page(Generic[T]):
 
 @dataclass
 class Refusal:
+    """An input that was not queued, by its position among the inputs."""
+
     index: int
     reason: str
 
 
 @dataclass
 class Receipt:
+    """What became of the inputs of one submission."""
+
     jobs: list[int | None]
     """The job of each input, in order; None where it was refused."""
     refused: list[Refusal]
@@ -38,6 +44,8 @@ class Receipt:
 
 @dataclass
 class Job:
+    """A unit of work in the queue."""
+
     id: int
     kind: str
     submitted: str
@@ -51,12 +59,16 @@ class Job:
     finished_at: datetime | None
 
     def __post_init__(self) -> None:
-        self.next_attempt_at = self.next_attempt_at and _in_utc(self.next_attempt_at)
-        self.finished_at = self.finished_at and _in_utc(self.finished_at)
+        if self.next_attempt_at:
+            self.next_attempt_at = _in_utc(self.next_attempt_at)
+        if self.finished_at:
+            self.finished_at = _in_utc(self.finished_at)
 
 
 @dataclass
 class Fact:
+    """One line of an entity's summary."""
+
     rank: int
     triple: str
     predicate: str
@@ -71,6 +83,8 @@ class Fact:
 
 @dataclass
 class EntityType:
+    """A class that an entity belongs to."""
+
     type: str
     type_label: str
     confidence: float
@@ -79,18 +93,24 @@ class EntityType:
 
 @dataclass
 class Match:
+    """The entity of another graph that is the same thing."""
+
     match: str
     confidence: float
 
 
 @dataclass
 class Sentence:
+    """A sentence of a digest, with the document that it came from."""
+
     sentence: str
     document: str
 
 
 @dataclass
 class Entity:
+    """An entity with all its results."""
+
     uri: str
     label: str
     source: str
@@ -108,6 +128,8 @@ class Entity:
 
 @dataclass
 class Candidate:
+    """An entity that a mention may refer to."""
+
     uri: str
     label: str
     score: float
@@ -115,7 +137,10 @@ class Candidate:
 
 @dataclass
 class Link:
-    """Offsets are code points, end exclusive. With no `uri`, the knowledge base has no such entity."""
+    """A mention in a text, and the entity that it refers to.
+
+    Offsets are code points, end exclusive. With no `uri`, the knowledge base has no such entity.
+    """
 
     start_offset: int
     end_offset: int
@@ -129,7 +154,7 @@ class Link:
 
 @dataclass
 class LinkedDocument:
-    """Its links are empty until its job is done."""
+    """A stored document's links, which are empty until its job is done."""
 
     id: str
     links: list[Link]
@@ -137,6 +162,8 @@ class LinkedDocument:
 
 @dataclass
 class Failure:
+    """Jobs that failed, or wait, for one cause at one host."""
+
     state: State
     cause: str
     host: str
@@ -146,6 +173,8 @@ class Failure:
 
 @dataclass
 class Model:
+    """The newest model version, and how much it has yet to learn."""
+
     version: int | None
     entities: int
     changes_to_learn: int
@@ -153,6 +182,8 @@ class Model:
 
 @dataclass
 class Status:
+    """The state of the queue, the model, the sources and the feeds."""
+
     jobs: dict[str, int]
     lag_seconds: float
     last_minute: dict[str, int]
@@ -169,9 +200,13 @@ class Status:
 
 @dataclass
 class Requeued:
+    """How many jobs a retry put back in the queue."""
+
     requeued: int
 
 
 @dataclass
 class Problem:
+    """The body of an error response."""
+
     detail: str

@@ -8,8 +8,7 @@ from pathlib import PurePath
 
 import pyoxigraph
 
-from api_client.rdf import EXTENSIONS, RdfError
-from api_client.rdf.reader import read_quads
+from api_client.rdf import EXTENSIONS, RdfError, read_quads
 from benchmarks.common import arguments, print_table, require
 
 
@@ -37,10 +36,11 @@ def passes(test: dict, files: dict[str, bytes]) -> bool:
 
 def main() -> None:
     with tarfile.open(arguments(__doc__).data / "w3c-rdf/w3c-rdf11-positive.tar.gz") as archive:
-        files = {each.name.removeprefix("./"): archive.extractfile(each).read() for each in archive if each.isfile()}
+        files = {file.name.removeprefix("./"): archive.extractfile(file).read() for file in archive if file.isfile()}
     tests = [json.loads(line) for line in files["index.jsonl"].splitlines()]
     failed = [test for test in tests if not passes(test, files)]
-    totals, failures = (Counter(test["format"] for test in each) for each in (tests, failed))
+    totals = Counter(test["format"] for test in tests)
+    failures = Counter(test["format"] for test in failed)
     print_table(["format", "passed", "of"], ([name, count - failures[name], count] for name, count in totals.items()))
     require(not failed, ", ".join(test["input"] for test in failed))
 

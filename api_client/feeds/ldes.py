@@ -8,7 +8,7 @@ import orjson
 
 from api_client.entities import Links
 from api_client.errors import FetchError, NeverWorks, NotFound, TryLater
-from api_client.feeds.feed import Change, Update, seconds_of
+from api_client.feeds.feed import Change, Update, parse_timestamp
 from api_client.rdf.answers import ACCEPT, read_answer
 from api_client.web import Web
 
@@ -111,7 +111,7 @@ def _change(page: Page, member: str, stream: Links) -> Change:
     kinds = follow(stream.get("versionDeletePath", [RDF + "type"]))
     is_deleted = stream.get("versionDeleteObject", [_DELETE])[0] in kinds
     return Change(
-        entity[0], "deleted" if is_deleted else "published", seconds_of(_text(moments[0])) if moments else None
+        entity[0], "deleted" if is_deleted else "published", parse_timestamp(_text(moments[0])) if moments else None
     )
 
 

@@ -9,18 +9,21 @@ from httpx_sse import EventSource
 
 from api_client.addresses import host_of
 from api_client.errors import NeverWorks, TryLater
-from api_client.feeds.feed import Change, Update, seconds_of
+from api_client.feeds.feed import Change, Update, parse_timestamp
 from api_client.web import Web
 
 MAX_EVENT_BYTES = 16 << 20
-_DELETIONS = ("delete", "deleted", "remove", "removed")
-_CREATIONS = ("create", "created", "new")
+_DELETIONS = {"delete", "deleted", "remove", "removed"}
+_CREATIONS = {"create", "created", "new"}
+_ACTION_FIELDS = ("type", "action", "op", "operation")
 
 Interpreter = Callable[[str, Any], Sequence[Change]]
-"""From an event's name and its data to changes. Raises ValueError for an event that makes no sense."""
+"""A function from an event's name and its data to changes. Raises ValueError for an event that makes no sense."""
 
 
 class EventStream:
+    """A feed of Server-Sent Events, which resumes at the id of the last one."""
+
     pause: float | None = 0.25
 
     def __init__(self, web: Web, url: str, interpret: Interpreter) -> None:
@@ -30,7 +33,9 @@ class EventStream:
         self._unparsed_bytes = 0
 
     def read(self, marks: Mapping[str, str]) -> Iterator[Update]:
-        headers = {"Accept": "text/event-stream"} | ({"Last-Event-ID": marks["id"]} if marks.get("id") else {})
+        headers = {"Accept": "text/event-stream"}
+        if last_id := marks.get("id"):
+            headers["Last-Event-ID"] = last_id
         with self._web.stream(self._url, headers) as (content_type, chunks):
             if "text/event-stream" not in content_type:
                 raise NeverWorks("not_a_feed", "this is no event stream; check the URL and --kind", host_of(self._url))
@@ -49,9 +54,9 @@ class EventStream:
 
     def _bounded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         for chunk in chunks:
-            self._unparsed_bytes += (
-                0 if chunk.startswith(b":") and chunk.endswith(b"\n") and len(chunk) < 100 else len(chunk)
-            )
+            is_keep_alive = chunk.startswith(b":") and chunk.endswith(b"\n") and len(chunk) < 100
+            if not is_keep_alive:
+                self._unparsed_bytes += len(chunk)
             if self._unparsed_bytes > MAX_EVENT_BYTES:
                 raise TryLater("too_large", f"an event is over {MAX_EVENT_BYTES:,} bytes", host_of(self._url))
             yield chunk
@@ -73,7 +78,7 @@ def pick(data: Any, path: str) -> Any:
 
 
 def by_field(field: str) -> Interpreter:
-    """For events that are a bare URI, or JSON with the URI in `field`."""
+    """An interpreter of events that are a bare URI, or JSON with the URI in `field`."""
 
     def interpret(name: str, data: Any) -> Sequence[Change]:
         if pick(data, "meta.domain") == "canary":
@@ -83,10 +88,10 @@ def by_field(field: str) -> Interpreter:
             return ()  # a heartbeat, or other news
         if not isinstance(uri, str):
             raise ValueError(f"it has no field {field!r}; name the right one with --uri-field")
-        said = [name, *(str(pick(data, each)).lower() for each in ("type", "action", "op", "operation"))]
-        at = seconds_of(pick(data, "timestamp") or pick(data, "time"))
-        if pick(data, "deleted") is True or any(word in _DELETIONS for word in said):
+        actions = {name, *(str(pick(data, key)).lower() for key in _ACTION_FIELDS)}
+        at = parse_timestamp(pick(data, "timestamp") or pick(data, "time"))
+        if pick(data, "deleted") is True or actions & _DELETIONS:
             return [Change(uri, "deleted", at)]
-        return [Change(uri, "created" if any(word in _CREATIONS for word in said) else "published", at)]
+        return [Change(uri, "created" if actions & _CREATIONS else "published", at)]
 
     return interpret

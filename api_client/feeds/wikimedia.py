@@ -1,11 +1,11 @@
 """Wikimedia's `recentchange` events: Wikidata items, and Wikipedia pages as DBpedia IRIs."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from api_client import iris
-from api_client.feeds.feed import Change, seconds_of
+from api_client.feeds.feed import Change, ChangeKind, parse_timestamp
 from api_client.feeds.sse import Interpreter, pick
 
 URL = "https://stream.wikimedia.org/v2/stream/recentchange"
@@ -15,41 +15,57 @@ _NAMESPACE_PREFIX = re.compile(r"[^:]+:\S")
 
 
 def recent_changes(wikis: Collection[str] = (), namespaces: Collection[int] = (0,)) -> Interpreter:
-    """`wikis` are names such as `enwiki`, or servers; none means all."""
+    """An interpreter of the events of these wikis, which are names such as `enwiki`, or servers. None means all."""
 
     def interpret(_: str, event: Any) -> Sequence[Change]:
         if not isinstance(event, dict):
             raise ValueError("it is not a JSON object")
-        wiki, title = str(event.get("wiki")), event.get("title")
+        wiki = str(event.get("wiki"))
         server = str(event.get("server_name") or pick(event, "meta.domain") or "")
-        if pick(event, "meta.domain") == "canary" or not isinstance(title, str):
+        if pick(event, "meta.domain") == "canary" or not isinstance(event.get("title"), str):
             return ()
         if wikis and wiki not in wikis and server not in wikis:
             return ()
-        at = seconds_of(event.get("timestamp") or pick(event, "meta.dt"))
-        revision = pick(event, "revision.new")
-        revision = revision if isinstance(revision, int) and 0 < revision < 2**63 else None
-        is_wanted = event.get("namespace", 0) in namespaces
+        at = parse_timestamp(event.get("timestamp") or pick(event, "meta.dt"))
         changes = []
-        match event.get("type"), event.get("log_type"), event.get("log_action"):
-            case "new", _, _:
-                changes = [Change(title, "created", at, revision)] * is_wanted
-            case "edit", _, _:
-                changes = [Change(title, "edited", at, revision)] * is_wanted
-            case "log", "delete", "delete" | "delete_redir":
-                changes = [Change(title, "deleted", at)] * is_wanted
-            case "log", "delete", "restore":
-                changes = [Change(title, "created", at)] * is_wanted
-            case "log", "move", _:
-                leaves_nothing = pick(event, "log_params.noredir") in ("1", 1)
-                changes = [Change(title, "deleted" if leaves_nothing else "edited", at)] * is_wanted
-                # The event does not give the target's namespace; a name without a prefix is an article.
-                target = pick(event, "log_params.target")
-                if isinstance(target, str) and 0 in namespaces and not _NAMESPACE_PREFIX.match(target):
-                    changes.append(Change(target, "created", at))
-        return [each._replace(iri=iri) for each in changes if (iri := _iri(wiki, server, each.iri))]
+        for title, kind in _changed_pages(event, namespaces):
+            if iri := _iri(wiki, server, title):
+                changes.append(Change(iri, kind, at, _revision(event)))
+        return changes
 
     return interpret
+
+
+def _changed_pages(event: dict[str, Any], namespaces: Collection[int]) -> Iterator[tuple[str, ChangeKind]]:
+    """The titles that `event` changes in these namespaces, each with the kind of change."""
+    kind = _kind_of_change(event)
+    if kind and event.get("namespace", 0) in namespaces:
+        yield event["title"], kind
+    if (event.get("type"), event.get("log_type")) == ("log", "move"):
+        # The event does not give the target's namespace; a name without a prefix is an article.
+        target = pick(event, "log_params.target")
+        if isinstance(target, str) and 0 in namespaces and not _NAMESPACE_PREFIX.match(target):
+            yield target, "created"
+
+
+def _kind_of_change(event: dict[str, Any]) -> ChangeKind | None:
+    match event.get("type"), event.get("log_type"), event.get("log_action"):
+        case ("new", _, _) | ("log", "delete", "restore"):
+            return "created"
+        case "edit", _, _:
+            return "edited"
+        case "log", "delete", "delete" | "delete_redir":
+            return "deleted"
+        case "log", "move", _:
+            leaves_no_redirect = pick(event, "log_params.noredir") in ("1", 1)
+            return "deleted" if leaves_no_redirect else "edited"
+    return None
+
+
+def _revision(event: dict[str, Any]) -> int | None:
+    revision = pick(event, "revision.new")
+    is_usable = event.get("type") != "log" and isinstance(revision, int) and 0 < revision < 2**63
+    return revision if is_usable else None
 
 
 def _iri(wiki: str, server: str, title: str) -> str | None:

@@ -18,7 +18,7 @@ _HTML = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 # Faults that a whole, uncut document would have too.
-_LASTING = re.compile(r"nested more|longer than|not supported|never fetched|amplification|HTML")
+_PERMANENT_FAULTS = re.compile(r"nested more|longer than|not supported|never fetched|amplification|HTML")
 
 
 def refuse_if_unfinished(answer: Answer) -> None:
@@ -31,10 +31,10 @@ def refuse_if_unfinished(answer: Answer) -> None:
 
 
 def read_answer(answer: Answer) -> list[Quad]:
-    """All of the answer or an error: a line that does not parse may be where the server gave up."""
+    """Parse all of an answer, or raise: a line that does not parse may be where the server gave up."""
     refuse_if_unfinished(answer)
-    host, start = host_of(answer.url), answer.body[:4096]
-    syntax = guess_syntax(start)
+    host = host_of(answer.url)
+    syntax = guess_syntax(answer.body[:4096])
     if syntax == "turtle" and "quads" in answer.headers.get("Content-Type", ""):
         syntax = "lines"
     if syntax is None:
@@ -43,7 +43,7 @@ def read_answer(answer: Answer) -> list[Quad]:
     try:
         return _read(answer, syntax)
     except RdfError as error:
-        if _LASTING.search(str(error)):
+        if _PERMANENT_FAULTS.search(str(error)):
             raise NeverWorks("not_rdf", f"cannot read the answer of {host}: {error}", host) from error
         raise TryLater("partial", f"the answer of {host} is partial or broken: {error}", host) from error
 

@@ -1,5 +1,6 @@
 """N-Triples and N-Quads, where a bad line need not cost its neighbours."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterator
 from typing import IO
@@ -13,6 +14,7 @@ _POSITION = re.compile(r"^Parser error .*?: ")
 
 
 def read_lines(stream: IO[bytes], on_bad_line: Callable[[RdfError], None]) -> Iterator[Quad]:
+    """Parse a block of lines at a time, and a block with a fault line by line."""
     first_line = 1
     while block := stream.read(BLOCK_BYTES):
         rest = stream.readline(MAX_LINE_BYTES)
@@ -41,15 +43,16 @@ def _parse(block: bytes, lenient: bool) -> list[Quad]:
 
 
 def _parse_line(line: bytes) -> list[Quad]:
-    """Forgive what real dumps are full of, such as `%zz`, as long as it can be written out again."""
+    """Parse one line, forgiving what real dumps are full of, such as `%zz`, if it can be written out again."""
     # Files joined with `cat` have a byte-order mark in the middle.
-    quads = _parse(line.removeprefix(b"\xef\xbb\xbf"), lenient=True)
+    quads = _parse(line.removeprefix(codecs.BOM_UTF8), lenient=True)
     for quad in quads:
         check_iris(quad)
     return quads
 
 
 def check_iris(quad: Quad) -> None:
+    """Raise RdfError for an IRI that could not be written between angle brackets."""
     for part in quad[:3]:
         if not part.startswith(('"', "_:")) and not iris.is_valid(part):
             raise RdfError(f"{part[:80]!r} is not a valid IRI")

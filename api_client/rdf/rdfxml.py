@@ -1,8 +1,8 @@
 """RDF/XML, through rdflib because it honours a declared encoding."""
 
-import logging
 from collections.abc import Iterator
 from typing import IO, Any, cast
+from urllib.parse import urljoin
 from xml.sax import SAXParseException
 from xml.sax.expatreader import ExpatLocator, ExpatParser
 
@@ -12,13 +12,9 @@ from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
 
 from api_client.rdf.syntax import BLOCK_BYTES, MAX_LINE_BYTES, MAX_NESTING, Quad, RdfError, literal
 
-# rdflib would rewrite "0042" as "42", and log a traceback for 30 February.
-rdflib.NORMALIZE_LITERALS = False
-logging.getLogger("rdflib.term").setLevel(logging.ERROR)
-
 
 class _Sink(list[Quad]):
-    """Takes the place of a graph, so that triples can be handed on as they are read."""
+    """A stand-in for a graph, so that triples can be handed on as they are read."""
 
     def add(self, triple: tuple[Any, Any, Any]) -> None:
         self.append((_term(triple[0]), str(triple[1]), _term(triple[2]), ""))
@@ -27,13 +23,41 @@ class _Sink(list[Quad]):
         pass
 
 
-def _term(node: rdflib.term.Node) -> str:
+def _term(node: rdflib.term.Node | str) -> str:
     if isinstance(node, rdflib.Literal):
-        return literal(str(node), node.language, node.datatype and str(node.datatype))
+        return literal(str(node), node.language)
     return f"_:{node}" if isinstance(node, rdflib.BNode) else str(node)
 
 
-class _BoundedHandler(RDFXMLHandler):
+class _VerbatimHandler(RDFXMLHandler):
+    """A handler that writes typed literals itself, and leaves the checking of IRIs to the reader.
+
+    rdflib would rewrite "0042" as "42" and log a traceback for 30 February, and only global settings stop that.
+    """
+
+    def absolutize(self, uri: str) -> rdflib.URIRef:
+        absolute = urljoin(self.current.base, uri)
+        if uri.endswith("#") and not absolute.endswith("#"):  # urljoin drops an empty fragment
+            absolute += "#"
+        return str.__new__(rdflib.URIRef, absolute)  # the constructor logs a warning for an invalid IRI
+
+    def property_element_start(self, name: Any, qname: Any, attrs: Any) -> None:
+        super().property_element_start(name, qname, attrs)
+        if isinstance(self.current.object, rdflib.Literal):  # parseType="Literal": gather its XML as plain text
+            self.current.object = ""
+
+    def property_element_end(self, name: Any, qname: Any) -> None:
+        element = self.current
+        if type(element.object) is str:
+            element.object = literal(element.object, datatype=str(rdflib.RDF.XMLLiteral))
+        elif element.object is None and element.data is not None and element.datatype is not None:
+            element.object = literal(element.data, datatype=element.datatype)
+        super().property_element_end(name, qname)
+
+
+class _BoundedHandler(_VerbatimHandler):
+    """A handler that refuses deep nesting, very long texts and HTML."""
+
     text_length = 0
 
     def startElementNS(self, name: Any, qname: Any, attrs: Any) -> None:
@@ -52,6 +76,7 @@ class _BoundedHandler(RDFXMLHandler):
 
 
 def read_rdfxml(stream: IO[bytes], base: str) -> Iterator[Quad]:
+    """Parse a block at a time, resolving relative IRIs against `base`."""
     sink = _Sink()
     parser: Any = ExpatParser(namespaceHandling=True)
     parser._source.setPublicId(base)

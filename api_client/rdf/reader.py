@@ -1,6 +1,7 @@
 """One entry for all syntaxes. No parser here opens a URL or file that its input names."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
@@ -30,7 +31,6 @@ EXTENSIONS = {
 MAX_TRIPLE_TERMS = 1000
 MAX_UNORDERED_JSON_BYTES = 64 << 20
 
-_BOM = b"\xef\xbb\xbf"
 # A string, whole or cut by the end of the block.
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+(?:"|(\\?)\Z)', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -54,7 +54,7 @@ def read_quads(
 
     A fault that the reader can step over goes to `on_bad_line`; any other raises RdfError.
     """
-    start = len(_BOM) if stream.read(len(_BOM)) == _BOM else 0
+    start = len(BOM_UTF8) if stream.read(len(BOM_UTF8)) == BOM_UTF8 else 0
     stream.seek(start)
     if syntax == "lines":
         yield from read_lines(stream, on_bad_line)
@@ -99,7 +99,7 @@ def _read_document(stream: IO[bytes], start: int, syntax: str, base: str) -> Ite
 
 
 def _json_ld_form(parse: Callable[[RdfFormat], Iterator[pyoxigraph.Quad]], size: int) -> RdfFormat:
-    """JSON-LD streams only if `@context` and `@type` come first; else the parser holds all of it."""
+    """Choose the JSON-LD parser. One holds the whole document; the other needs `@context` and `@type` first."""
     if size <= MAX_UNORDERED_JSON_BYTES:
         return RdfFormat.JSON_LD
     try:
@@ -112,18 +112,20 @@ def _json_ld_form(parse: Callable[[RdfFormat], Iterator[pyoxigraph.Quad]], size:
 
 
 def _check_triple_terms(stream: IO[bytes]) -> None:
-    """The parser overflows its stack on deeply nested triple terms."""
+    """Refuse many triple terms, since the parser overflows its stack when they are deeply nested."""
     if sum(block.count(b"<<(") for block in iter(partial(stream.read, BLOCK_BYTES), b"")) > MAX_TRIPLE_TERMS:
         raise RdfError("RDF 1.2 triple terms are not supported")
 
 
 def _check_json_nesting(stream: IO[bytes]) -> None:
-    """The parser's time grows with the cube of the depth."""
+    """Refuse deep nesting, since the parser's time grows with the cube of the depth."""
     depth, open_string = 0, b""
     while block := stream.read(BLOCK_BYTES):
         pieces = _JSON_STRING.split(open_string + block)
         outside = b"".join(pieces[::2])
-        open_string = b'"' + pieces[-2] if len(pieces) > 1 and pieces[-2] is not None else b""
+        # The pattern's group is None for a whole string. For a cut one it is the pending backslash, or empty.
+        pending_escape = pieces[-2] if len(pieces) > 1 else None
+        open_string = b"" if pending_escape is None else b'"' + pending_escape
         steps = (1 if bracket in b"[{" else -1 for bracket in outside.translate(None, _NOT_BRACKETS))
         depths = list(accumulate(steps, initial=depth))
         if max(depths) > MAX_NESTING:

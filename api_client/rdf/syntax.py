@@ -13,6 +13,7 @@ MAX_LINE_BYTES = 16 << 20
 BLOCK_BYTES = 1 << 20
 
 LEAD = rb"(?:\xef\xbb\xbf)?\s*+"
+"""A pattern for what may come before a document's content: a byte-order mark and white space."""
 _XML = re.compile(LEAD + rb"(?:<\?xml|<!|<[\w.:-]+\s)|\xff\xfe|\xfe\xff")
 _JSON = re.compile(LEAD + rb'(?:\{\s*["}]|\[\s*(?:\{|\]\s*$))')
 _TURTLE = re.compile(LEAD + rb"(?:[<#@\[({]|_:|(?i:prefix|base)\s|$)")
@@ -43,6 +44,7 @@ def literal(text: str, language: str | None = None, datatype: str | None = None)
 
 
 def term(node: object) -> str:
+    """A node of pyoxigraph's as a string. The default graph is the empty string."""
     if isinstance(node, pyoxigraph.NamedNode):
         return node.value
     if isinstance(node, pyoxigraph.Triple):

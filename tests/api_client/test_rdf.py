@@ -1,7 +1,9 @@
 import io
+import logging
 
 import pyoxigraph
 import pytest
+import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -42,6 +44,30 @@ def test_mislabelled_answers_are_read(syntax, label):
 
 def test_xml_in_its_declared_encoding():
     assert read(('<?xml version="1.0" encoding="ISO-8859-1"?>' + DOCUMENTS["xml"]).encode("latin-1"), "xml") == [TRIPLE]
+
+
+@pytest.mark.parametrize(
+    ("text", "datatype"), [("0042", "integer"), ("2021-02-30", "date"), ("maybe", "boolean"), (" a  b", "token")]
+)
+def test_xml_literals_stay_as_written_and_rdflib_stays_as_it_was(text, datatype, caplog, recwarn):
+    datatype = f"http://www.w3.org/2001/XMLSchema#{datatype}"
+    document = XML.format(ABOUT.replace("<p>", f'<p rdf:datatype="{datatype}">').format(text))
+    assert read(document, "xml") == [("http://a/s", "http://a/p", f'"{text}"^^<{datatype}>')]
+    assert not caplog.records and not recwarn
+    assert rdflib.NORMALIZE_LITERALS is True
+    assert logging.getLogger("rdflib.term").level == logging.NOTSET
+
+
+def test_embedded_xml_is_one_literal():
+    document = XML.format(ABOUT.replace("<p>", '<p rdf:parseType="Literal">').format("a &amp; <b></b>"))
+    ((_, _, value),) = read(document, "xml")
+    assert parse_literal(value) == ('a &amp; <b xmlns="http://a/"></b>', "", str(rdflib.RDF.XMLLiteral))
+
+
+def test_an_invalid_iri_in_xml_is_reported_once(caplog):
+    with pytest.raises(RdfError, match="not a valid IRI"):
+        read(DOCUMENTS["xml"].replace("http://a/s", "http://a/b c"), "xml")
+    assert not caplog.records
 
 
 def test_parsers_open_nothing_that_the_input_names(serve, tmp_path):

@@ -3,8 +3,7 @@ import pytest
 from api_client.addresses import AddressGuard
 from api_client.errors import HostUnavailable, NotFound, TryLater
 from api_client.linked_data import LinkedDataSource
-from api_client.sparql import Endpoint
-from api_client.sparql_source import SparqlSource
+from api_client.sparql import Endpoint, SparqlSource
 from api_client.web import Web
 from models.graph.description import sort_links
 from tests.support.graphs import EX, PREFIXES, books, library

@@ -7,8 +7,7 @@ from pkgutil import resolve_name
 from api_client.addresses import AddressGuard, origin_of
 from api_client.entities import RemoteSource
 from api_client.linked_data import LinkedDataSource
-from api_client.sparql import Endpoint
-from api_client.sparql_source import SparqlSource
+from api_client.sparql import Endpoint, SparqlSource
 from api_client.web import Gate, Web
 from models.graph.description import INCOMING_CAP
 from workers.settings import Settings

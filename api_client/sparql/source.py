@@ -6,7 +6,7 @@ from typing import TypeVar
 from api_client import iris
 from api_client.entities import Fetched, Links
 from api_client.errors import FetchError, HostUnavailable, NotFound, TryLater
-from api_client.sparql import Capped, Endpoint, Row, iri_list
+from api_client.sparql.endpoint import Capped, Endpoint, Row, iri_list
 
 T = TypeVar("T")
 MAX_TRIPLES = 1_000_000

@@ -1,0 +1,6 @@
+"""The SPARQL 1.1 protocol, and descriptions of entities from an endpoint."""
+
+from api_client.sparql.endpoint import Endpoint, Row, Value, iri_list
+from api_client.sparql.source import SparqlSource
+
+__all__ = ["Endpoint", "Row", "SparqlSource", "Value", "iri_list"]
