@@ -15,7 +15,7 @@ from sumy.summarizers import kl, lex_rank, lsa, luhn, sum_basic, text_rank
 from sumy.utils import get_stop_words
 
 from benchmarks.common import arguments, print_table, records, timed
-from models.digests import coverage, pca
+from models.digests import DigestOptions, coverage, pca
 from models.digests.sentences import Budget, to_sentences
 from models.text import words
 from workers.runtime import tune_process
@@ -72,7 +72,7 @@ def rouge(method: Method, items: list[dict]) -> str:
 
 def speed(opinosis: list[dict]):
     with timed() as own:
-        list(map(ours(coverage.choose), opinosis))
+        list(map(ours(coverage.choose, DigestOptions()), opinosis))
     with timed() as peer:
         list(map(sumy(lex_rank.LexRankSummarizer), opinosis))
     yield ["Opinosis, beside sumy's LexRank", f"{own.cpu:.2f} s, {peer.cpu / own.cpu:.0f}× faster", ""]
@@ -80,9 +80,9 @@ def speed(opinosis: list[dict]):
     for count in (10_000, 100_000):
         item = {"budget_words": 100, "documents": [{"text": f"{next(texts)} w{n}"} for n in range(count)]}
         with timed() as spent:
-            ours(coverage.choose)(item)
+            ours(coverage.choose, DigestOptions())(item)
         tracemalloc.start()
-        ours(coverage.choose)(item)
+        ours(coverage.choose, DigestOptions())(item)
         yield [f"{count:,} sentences", f"{spent.cpu:.2f} s", f"{tracemalloc.get_traced_memory()[1] >> 20} MB"]
         tracemalloc.stop()
 
@@ -94,9 +94,9 @@ def main() -> None:
         records(options.data / f"text-summarization/{name}.jsonl.gz") for name in ("opinosis", "aclsum")
     )
     methods = {
-        "coverage": ours(coverage.choose),
-        "pca": ours(pca.choose, Path(options.wordnet)),
-        "pca, without action words": ours(pca.choose, None, False),
+        "coverage": ours(coverage.choose, DigestOptions()),
+        "pca": ours(pca.choose, DigestOptions(wordnet=Path(options.wordnet))),
+        "pca, without action words": ours(pca.choose_by_keywords, {}),
         "lead": lambda item: [text for each in item["documents"] for text in each["sentences"]],
         **{f"sumy's {kind.__name__.removesuffix('Summarizer')}": sumy(kind) for kind in SUMY},
     }

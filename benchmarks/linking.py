@@ -64,7 +64,7 @@ class LinkingSet:
     def accuracy(self, method) -> str:
         right, confidence = self.judge(method, self.test)
         return f"{right.mean():.3f}" + f" ({calibration_error(right, confidence):.3f})" * isinstance(
-            method, ranked.Linker
+            method, ranked.RankedLinker
         )
 
     def fitted_on_dev(self, how: Expansion) -> Expansion:
@@ -78,7 +78,7 @@ class LinkingSet:
     def lesson(self):
         return to_lesson(self.dev, self.base)
 
-    def spotting(self, linker: ranked.Linker, split: str) -> list[str]:
+    def spotting(self, linker: ranked.RankedLinker, split: str) -> list[str]:
         documents = [each for each in self.records[split] if each["source"] == "lgl"]
         found = link([each["text"] for each in documents], [None] * len(documents), self.base, linker)
         ours = {(n, *each.span, each.entry.iri) for n, links in enumerate(found) for each in links if each.entry}

@@ -9,46 +9,55 @@ from models.text.sentences import split_sentences, stemmer
 from models.text.words import UNSPACED, words
 
 NEAR_DUPLICATE = 0.7
+"""The Jaccard similarity of their stems from which two sentences say the same."""
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class Sentence(NamedTuple):
+    """A sentence of one of the documents, unchanged, with its analysis."""
+
     text: str
     document: int
     position: int
-    """In its document."""
+    """Its number within its document."""
     words: list[str]
     stems: list[str]
     length: int
-    """In words, of which a script without spaces has one for every two characters."""
+    """Its length in words, of which a script without spaces has one for every two characters."""
 
 
 def to_sentences(documents: Sequence[str], language: str) -> list[Sentence]:
-    stem, sentences = stemmer(language), []
+    """Split documents into sentences, leaving out those that have no word."""
+    stem = stemmer(language)
+    sentences = []
     for document, text in enumerate(documents):
         for position, sentence in enumerate(split_sentences(text, language)):
             if found := words(sentence):
-                length = len(sentence.split()) + (0 if sentence.isascii() else len(_UNSPACED.findall(sentence)) // 2)
-                sentences.append(Sentence(sentence, document, position, found, stem(found), length))
+                sentences.append(Sentence(sentence, document, position, found, stem(found), _length(sentence)))
     return sentences
+
+
+def _length(sentence: str) -> int:
+    unspaced = 0 if sentence.isascii() else len(_UNSPACED.findall(sentence))
+    return len(sentence.split()) + unspaced // 2
 
 
 @dataclass
 class Budget:
-    """Takes sentences while they fit and say something new."""
+    """The words and sentences that a digest may still spend."""
 
     words: float
     sentences: float
     _taken: list[set[str]] = field(default_factory=list)
 
-    def fits(self, sentence: Sentence) -> bool:
-        return sentence.length <= self.words and self.sentences > 0
-
     def take(self, sentence: Sentence) -> bool:
-        own = set(sentence.stems)
-        if not self.fits(sentence) or any(len(own & each) >= NEAR_DUPLICATE * len(own | each) for each in self._taken):
+        """Spend on a sentence if it fits and says something new, and tell whether it did."""
+        if sentence.length > self.words or self.sentences <= 0:
             return False
-        self._taken.append(own)
+        stems = set(sentence.stems)
+        if any(len(stems & earlier) >= NEAR_DUPLICATE * len(stems | earlier) for earlier in self._taken):
+            return False
+        self._taken.append(stems)
         self.words -= sentence.length
         self.sentences -= 1
         return True

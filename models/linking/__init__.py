@@ -3,3 +3,6 @@
 from typing import Literal
 
 Method = Literal["ranked", "query-expansion"]
+
+INDEX_FORMAT = 1
+"""Raise this whenever entries or names change, so that stored indexes are built again."""

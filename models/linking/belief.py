@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.linking.decisions import Link
-from models.linking.entries import Sort
+from models.linking.entries import EntityType
 from models.linking.passages import Passage
 from models.linking.spotting import Cues, Spot
 
@@ -35,7 +35,7 @@ def place_traits(passage: Passage, spots: Sequence[Spot], links: Sequence[Link])
 
 
 def linked_places(spots: Sequence[Spot], links: Sequence[Link]) -> tuple[list[Spot], list[Link]]:
-    by_span = {each.span: each for each in links if each.entry and each.entry.sort == Sort.PLACE}
+    by_span = {each.span: each for each in links if each.entry and each.entry.entity_type == EntityType.PLACE}
     chosen = [each for each in spots if each.cues and each.span in by_span]
     return chosen, [by_span[each.span] for each in chosen]
 
@@ -56,7 +56,7 @@ def believable(
         if cues is None:
             if not kept or kept[-1].span[0] < span[0]:
                 unknown = Link(
-                    span, None, 1 - of_place.get(span, 0.0 if found is None else 0.5), passage.sort_of(*span)
+                    span, None, 1 - of_place.get(span, 0.0 if found is None else 0.5), passage.type_at(*span)
                 )
                 kept.append(found if found and not found.entry else unknown)
         elif span in of_place and found:
@@ -64,7 +64,7 @@ def believable(
                 kept.append(
                     found if cues.caseless else found._replace(confidence=min(of_place[span], found.confidence))
                 )
-        elif found and found.entry and _is_plausible(passage.text[slice(*span)], cues, found.entry.sort):
+        elif found and found.entry and _is_plausible(passage.text[slice(*span)], cues, found.entry.entity_type):
             kept.append(found)
     return kept
 
@@ -72,5 +72,5 @@ def believable(
 def _is_plausible(name: str, cues: Cues, sort: int) -> bool:
     if cues.caseless and name.lower() == name.upper():  # a script without capitals, which the cues are about
         return True
-    is_other_name = cues.follows_capital and not cues.person_cue and (cues.one_word or sort == Sort.UNKNOWN)
+    is_other_name = cues.follows_capital and not cues.person_cue and (cues.one_word or sort == EntityType.UNKNOWN)
     return not ((cues.opens_sentence and cues.ordinary_word) or (cues.one_word and cues.precedes_name) or is_other_name)

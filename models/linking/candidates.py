@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Floats, Ints, owners_of, spans, starts_of
-from models.linking.entries import Entry, KnowledgeBase, Match, Name, Sort, name_key
+from models.linking.entries import EntityType, Entry, KnowledgeBase, Match, Name, name_key
 from models.linking.passages import Passage, Span
 
 MAX_CANDIDATES = 60
@@ -33,7 +33,7 @@ class Query:
     document: int
     name: str
     spans: list[Span]
-    sort: Sort = Sort.UNKNOWN
+    entity_type: EntityType = EntityType.UNKNOWN
     alternatives: dict[str, Route] = field(default_factory=dict)
     qualifier: int = -1
     """The query that follows it after a comma, as Texas follows Paris."""
@@ -52,7 +52,9 @@ def to_queries(passages: Sequence[Passage], mentions: Sequence[Collection[Span]]
                 queries.append(Query(document, name, []))
             query = queries[number]
             query.spans.append((start, end))
-            query.sort = query.sort or (passage.sort_of(start, end) if len(query.spans) < 4 else Sort.UNKNOWN)
+            query.entity_type = query.entity_type or (
+                passage.type_at(start, end) if len(query.spans) < 4 else EntityType.UNKNOWN
+            )
             if (
                 start - previous_end < 4
                 and passage.text[previous_end:start].strip() == ","
@@ -74,13 +76,17 @@ def _add_local_names(passage: Passage, own: list[Query], queries: list[Query]) -
             by_initials.setdefault("".join([part[0] for part in parts if part[0].isupper()]), name)
             for part in parts:
                 by_word.setdefault(part, []).append(name)
-    places = [query.name for query in own if query.sort == Sort.PLACE][:MAX_ALTERNATIVES]
+    places = [query.name for query in own if query.entity_type == EntityType.PLACE][:MAX_ALTERNATIVES]
     for query in own:
         holders = by_word.get(query.name.partition(" ")[0], ())[:20]
         longer = [name for name in holders if name != query.name and f" {query.name} " in f" {name} "]
         query.is_part_of_name = any(name.endswith(query.name) for name in longer)
         query.alternatives = dict.fromkeys(longer[:MAX_ALTERNATIVES], Route.LONGER_NAME)
-        joined = [queries[query.qualifier].name] if query.qualifier >= 0 else places * (query.sort == Sort.PLACE)
+        joined = (
+            [queries[query.qualifier].name]
+            if query.qualifier >= 0
+            else places * (query.entity_type == EntityType.PLACE)
+        )
         query.alternatives |= {f"{query.name} {other}": Route.JOINED_PLACE for other in joined if other != query.name}
         if spelled_out := by_initials.get(query.name.replace(".", "")):
             query.alternatives[spelled_out] = Route.SPELLED_OUT

@@ -24,7 +24,7 @@ WELL_KNOWN_LINKS = 20
 _QUALIFIER = re.compile(r",\s|\s*[(\[（]")
 
 
-class Sort(IntEnum):
+class EntityType(IntEnum):
     """The coarse type of an entity or a mention."""
 
     UNKNOWN = 0
@@ -33,12 +33,12 @@ class Sort(IntEnum):
     PLACE = 3
 
 
-_SORT_OF_CLASS = {
+_TYPE_OF_CLASS = {
     name: sort
     for sort, names in {
-        Sort.PERSON: "person human q5 people",
-        Sort.ORGANISATION: "organisation organization company corporation university band q43229 q4830453",
-        Sort.PLACE: "place location settlement city town village country continent district region feature "
+        EntityType.PERSON: "person human q5 people",
+        EntityType.ORGANISATION: "organisation organization company corporation university band q43229 q4830453",
+        EntityType.PLACE: "place location settlement city town village country continent district region feature "
         "administrativeregion administrativearea spatialthing q515 q6256 q486972 q2221906",
     }.items()
     for name in names.split()
@@ -70,7 +70,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
     iri: str
     title: str
-    sort: int
+    entity_type: int
     popularity: float
     """Negative where the graph does not say."""
     in_links: int
@@ -130,7 +130,10 @@ def to_entry(iri: str, outgoing: Links, in_links: int, classes: Iterable[str], p
     return Entry(
         iri,
         title,
-        max((_SORT_OF_CLASS.get(local_name(each).lower(), Sort.UNKNOWN) for each in classes), default=Sort.UNKNOWN),
+        max(
+            (_TYPE_OF_CLASS.get(local_name(each).lower(), EntityType.UNKNOWN) for each in classes),
+            default=EntityType.UNKNOWN,
+        ),
         max(popularity, default=-1.0),
         in_links,
         array("q", sorted(set(links))[:MAX_LINKS]).tobytes(),
@@ -171,7 +174,7 @@ def names_of(iri: str, outgoing: Links, entry: Entry | None, profile: GraphProfi
         named += [(cut, iri, Match.SHORT_TITLE) for cut in short if cut not in labels]
         parts = _QUALIFIER.split(entry.title, 1)[0].split()
         named += [(each, iri, Match.ABBREVIATION) for each in _abbreviations(parts, entry)]
-        named += [(part, iri, Match.SURNAME) for part in parts[1:][-1:] if entry.sort == Sort.PERSON]
+        named += [(part, iri, Match.SURNAME) for part in parts[1:][-1:] if entry.entity_type == EntityType.PERSON]
     else:
         return set()
     return {(name_key(text, match), key_of(entity), int(match)) for text, entity, match in named if words(text)}
@@ -181,9 +184,9 @@ def _abbreviations(parts: list[str], entry: Entry) -> list[str]:
     """Initials, and for well-known places what newspapers write: Calif., Ky., Fla., W.Va."""
     capitalised = [part for part in parts if part[0].isupper()]
     is_well_known = entry.in_links >= WELL_KNOWN_LINKS
-    least = 2 if is_well_known else 99 if entry.sort in (Sort.PLACE, Sort.PERSON) else 3
+    least = 2 if is_well_known else 99 if entry.entity_type in (EntityType.PLACE, EntityType.PERSON) else 3
     found = ["".join(part[0] for part in capitalised)] if len(capitalised) >= least else []
-    if is_well_known and entry.sort == Sort.PLACE and 0 < len(parts) <= 2 and len(last := parts[-1]) > 4:
+    if is_well_known and entry.entity_type == EntityType.PLACE and 0 < len(parts) <= 2 and len(last := parts[-1]) > 4:
         lead = parts[0][0] * (len(parts) - 1)
         found += [lead + cut for cut in (last[0] + last[-1], last[:2] + last[-1], *(last[:n] for n in range(2, 6)))]
     return found

@@ -11,7 +11,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints, kernel, owners_of, spans, starts_of
 from models.linking.candidates import Candidates
-from models.linking.entries import Match, Sort
+from models.linking.entries import EntityType, Match
 from models.linking.passages import Passage
 from models.text.words import BUCKETS, bucket, words
 
@@ -159,10 +159,10 @@ def score(candidates: Candidates, passages: Sequence[Passage], background: Float
         - entries.length_cost
     )
     wanted, sorts = (
-        np.array([query.sort for query in candidates.queries], int)[candidates.query],
-        candidates.column("sort"),
+        np.array([query.entity_type for query in candidates.queries], int)[candidates.query],
+        candidates.column("entity_type"),
     )
-    return np.where((wanted != sorts) & (wanted != Sort.UNKNOWN) & (sorts != Sort.UNKNOWN), -np.inf, scores)
+    return np.where((wanted != sorts) & (wanted != EntityType.UNKNOWN) & (sorts != EntityType.UNKNOWN), -np.inf, scores)
 
 
 def expanded_queries(

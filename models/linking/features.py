@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints, combine, positions_in
 from models.linking.candidates import Candidates, Route
-from models.linking.entries import Match, Sort
+from models.linking.entries import EntityType, Match
 from models.linking.expansion import EntryModels, local_models
 from models.linking.passages import Passage
 
@@ -28,9 +28,9 @@ def best_of_query(candidates: Candidates, values: Floats) -> Floats:
 def own_traits(candidates: Candidates, passages: Sequence[Passage], background: Floats) -> dict[str, Floats | Ints]:
     """Those that do not depend on what other mentions mean."""
     query, queries = candidates.query, candidates.queries
-    popularity, in_links, sorts = (candidates.column(name) for name in ("popularity", "in_links", "sort"))
+    popularity, in_links, sorts = (candidates.column(name) for name in ("popularity", "in_links", "entity_type"))
     # A region often has no population of its own, but its towns link to it.
-    reach = np.where(popularity >= 0, popularity, in_links * np.where(sorts == Sort.PLACE, PEOPLE_FOR_A_LINK, 1))
+    reach = np.where(popularity >= 0, popularity, in_links * np.where(sorts == EntityType.PLACE, PEOPLE_FOR_A_LINK, 1))
     fame, linked = np.log1p(reach), np.log1p(in_links)
     is_own_name = candidates.routes % (1 << len(Match)) > 0
     has_prior = np.bincount(query, candidates.priors, len(queries))[query] > 0
@@ -38,7 +38,7 @@ def own_traits(candidates: Candidates, passages: Sequence[Passage], background: 
     prior = weights / np.maximum(np.bincount(query, weights, len(queries))[query], 1e-12)
     wanted, is_part, words, is_lower = (
         np.array(
-            [(each.sort, each.is_part_of_name, each.name.count(" "), each.name.islower()) for each in queries],
+            [(each.entity_type, each.is_part_of_name, each.name.count(" "), each.name.islower()) for each in queries],
             np.float64,
         )
         .reshape(-1, 4)[query]
@@ -87,9 +87,9 @@ def own_traits(candidates: Candidates, passages: Sequence[Passage], background: 
         "rivals": np.log(np.diff(candidates.starts)[query]),
         "words in name": np.minimum(words, 2),
         "lower case": is_lower,
-        "same sort": (wanted == sorts) * (sorts != Sort.UNKNOWN) * 1.0,
-        "other sort": (wanted != sorts) * (sorts != Sort.UNKNOWN) * (wanted != Sort.UNKNOWN) * 1.0,
-        "seems a person": (wanted == Sort.PERSON) * 1.0,
+        "same sort": (wanted == sorts) * (sorts != EntityType.UNKNOWN) * 1.0,
+        "other sort": (wanted != sorts) * (sorts != EntityType.UNKNOWN) * (wanted != EntityType.UNKNOWN) * 1.0,
+        "seems a person": (wanted == EntityType.PERSON) * 1.0,
     }
     for name, models in contexts.items():
         gain = np.sqrt(entries.gain(models))

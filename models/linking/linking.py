@@ -8,14 +8,14 @@ from models.linking.decisions import Link, decide
 from models.linking.entries import KnowledgeBase, smallness
 from models.linking.expansion import Expansion
 from models.linking.passages import Passage, Span
-from models.linking.ranked import Linker, shipped
+from models.linking.ranked import RankedLinker, shipped
 from models.linking.spotting import known_spans, spot
 
 KEPT_CANDIDATES = 4
 
 
 def link(
-    texts: Sequence[str], given: Sequence[Sequence[Span] | None], base: KnowledgeBase, method: Linker | Expansion
+    texts: Sequence[str], given: Sequence[Sequence[Span] | None], base: KnowledgeBase, method: RankedLinker | Expansion
 ) -> list[list[Link]]:
     """Each text's links in order. Where no mentions are given they are spotted."""
     passages = list(map(Passage, texts))
@@ -28,7 +28,7 @@ def link(
             passages[number],
             its,
             links[number],
-            (method if isinstance(method, Linker) else shipped()).place_weights,
+            (method if isinstance(method, RankedLinker) else shipped()).place_weights,
             smallness(base),
         )
     return [sorted(each, key=lambda found: found.span) for each in links]
@@ -38,7 +38,7 @@ def link_spans(
     passages: Sequence[Passage],
     mentions: Sequence[Collection[Span]],
     base: KnowledgeBase,
-    method: Linker | Expansion,
+    method: RankedLinker | Expansion,
     kept: int = KEPT_CANDIDATES,
 ) -> list[list[Link]]:
     candidates = candidates_for(passages, mentions, base, method)
@@ -52,7 +52,7 @@ def candidates_for(
     passages: Sequence[Passage],
     mentions: Sequence[Collection[Span]],
     base: KnowledgeBase,
-    method: Linker | Expansion | None = None,
+    method: RankedLinker | Expansion | None = None,
 ) -> Candidates:
     how = method if isinstance(method, Expansion) else Expansion()
     return find_candidates(to_queries(passages, mentions, "l" in how.candidates), base, how.matches())

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from models.arrays import Ints
-from models.linking.entries import Sort
+from models.linking.entries import EntityType
 from models.text.words import LETTER, MARKS, bucket, character_class, is_plain, pattern_for
 
 Span = tuple[int, int]
@@ -22,23 +22,26 @@ _ASCII_RUN = re.compile(_RUN.pattern.replace(_UPPER, "A-Z").replace(MARKS, "\u03
 """The same, several times faster where it will do."""
 _TITLE = r"\b(?:Mr|Mrs|Ms|Dr|Gov|Sen|Rep|Gen|Lt|Sgt|Rev|Prof|Sir|President|Minister|Mayor|Judge|Chief|Sheriff)\.? +"
 _BEFORE = (
-    (re.compile(_TITLE + "$"), Sort.PERSON),
-    (re.compile(r"\b(?:in|near|across|outside|downtown|(?:north|south|east|west)(?:ern| of)?) +$", re.I), Sort.PLACE),
+    (re.compile(_TITLE + "$"), EntityType.PERSON),
+    (
+        re.compile(r"\b(?:in|near|across|outside|downtown|(?:north|south|east|west)(?:ern| of)?) +$", re.I),
+        EntityType.PLACE,
+    ),
 )
 _INSIDE = (
     (
         re.compile(
             r"\b(?:Inc|Corp|Co|Ltd|Company|Group|Bank|University|College|School|Institute|Association|Department|Ministry|Council|Committee|Agency|Party|Club|Police)\b"
         ),
-        Sort.ORGANISATION,
+        EntityType.ORGANISATION,
     ),
     (
         re.compile(
             r"\b(?:County|City|River|Lake|Island|Mount|Valley|Bay|Street|Road|Avenue|Park|Province|Township|Parish)\b"
         ),
-        Sort.PLACE,
+        EntityType.PLACE,
     ),
-    (re.compile(_TITLE), Sort.PERSON),
+    (re.compile(_TITLE), EntityType.PERSON),
 )
 _AFTER_PERSON = re.compile(r",? +(?:said|says|told|added|who|\d\d,)")
 
@@ -69,7 +72,7 @@ class Passage:
         """Capitalised words in a row, which stand in for a tagger's named entities."""
         return [match.span() for match in (_ASCII_RUN if is_plain(self.text) else _RUN).finditer(self.text)]
 
-    def sort_of(self, start: int, end: int) -> Sort:
+    def type_at(self, start: int, end: int) -> EntityType:
         """What the words in and around a mention say it is."""
         for pattern, sort in _INSIDE:
             if pattern.search(self.text, start, end):
@@ -77,4 +80,4 @@ class Passage:
         for pattern, sort in _BEFORE:
             if pattern.search(self.text, max(start - 14, 0), start):
                 return sort
-        return Sort.PERSON if _AFTER_PERSON.match(self.text, end) else Sort.UNKNOWN
+        return EntityType.PERSON if _AFTER_PERSON.match(self.text, end) else EntityType.UNKNOWN

@@ -47,7 +47,7 @@ def softmax_with_nil(candidates: Candidates, scores: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Linker:
+class RankedLinker:
     weights: Floats
     """A row for each round."""
     place_weights: Floats
@@ -69,11 +69,11 @@ class Linker:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Linker":
+    def from_bytes(cls, data: bytes) -> "RankedLinker":
         arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
         return cls(arrays.pop("weights"), arrays.pop("place_weights"), Forest(**arrays) if arrays else None)
 
 
 @functools.cache
-def shipped() -> Linker:
-    return Linker.from_bytes(WEIGHTS_FILE.read_bytes())
+def shipped() -> RankedLinker:
+    return RankedLinker.from_bytes(WEIGHTS_FILE.read_bytes())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from models.linking.entries import KnowledgeBase, Match, Sort, name_key
+from models.linking.entries import EntityType, KnowledgeBase, Match, name_key
 from models.linking.passages import CAPITALISED, Passage, Span
 from models.text.words import STOP_WORDS, UNSPACED, is_plain
 
@@ -135,7 +135,7 @@ def _spots(passage: Passage, words: list[Span], is_cased: bool, known: set[str],
         if name.lower().rstrip(".") in COMMON and not (span and name.isupper() and len(name) > 1 and len(words) < 3):
             lead += first == lead
         elif span:
-            sort, goes_on = passage.sort_of(*span), span[1] < words[-1][1]
+            sort, goes_on = passage.type_at(*span), span[1] < words[-1][1]
             cues = Cues(
                 not is_cased,
                 " " not in name,
@@ -149,8 +149,8 @@ def _spots(passage: Passage, words: list[Span], is_cased: bool, known: set[str],
                 bool(_STREET.match(text, span[1])),
                 goes_on and bool(_INSTITUTION.search(text, span[1], words[-1][1])),
                 bool(_DASH.match(text, span[1])),
-                sort == Sort.PERSON,
-                sort == Sort.PLACE,
+                sort == EntityType.PERSON,
+                sort == EntityType.PLACE,
             )
             found.append(Spot(span, cues))
             while first + 1 < len(words) and words[first + 1][0] < span[1]:

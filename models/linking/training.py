@@ -13,7 +13,7 @@ from models.linking.belief import linked_places, place_traits
 from models.linking.entries import KnowledgeBase
 from models.linking.linking import candidates_for, link_spans
 from models.linking.passages import Passage, Span
-from models.linking.ranked import ROUNDS, Linker, Table, softmax_with_nil
+from models.linking.ranked import ROUNDS, RankedLinker, Table, softmax_with_nil
 from models.linking.spotting import known_spans, spot
 
 SHRINKAGE = 3.0
@@ -45,12 +45,12 @@ def to_lesson(examples: Examples, base: KnowledgeBase) -> Lesson:
     return Lesson(table, hits / np.sqrt(mentions), np.sqrt(mentions))
 
 
-def fit_to_documents(examples: Examples, base: KnowledgeBase, start: Linker) -> Linker:
+def fit_to_documents(examples: Examples, base: KnowledgeBase, start: RankedLinker) -> RankedLinker:
     lesson = to_lesson(examples, base)
     return fit_linker([lesson], len(lesson.hits) >= ENOUGH_FOR_TREES, start)
 
 
-def fit_linker(lessons: Sequence[Lesson], with_trees: bool, start: Linker | None = None) -> Linker:
+def fit_linker(lessons: Sequence[Lesson], with_trees: bool, start: RankedLinker | None = None) -> RankedLinker:
     """With `start`, weights are drawn towards its own, so that a few examples adjust it and do not replace it."""
     beliefs: list[Floats] = [np.zeros(len(lesson.hits)) for lesson in lessons]
     rounds, place_weights = [], start.place_weights if start else np.zeros(0)
@@ -63,7 +63,7 @@ def fit_linker(lessons: Sequence[Lesson], with_trees: bool, start: Linker | None
             for lesson, each in zip(lessons, rows, strict=True)
         ]
     if not with_trees:
-        return Linker(np.array(rounds), place_weights)
+        return RankedLinker(np.array(rounds), place_weights)
     scores, forests = (
         [each @ rounds[-1] + lesson.table.smallness for lesson, each in zip(lessons, rows, strict=True)],
         [],
@@ -75,10 +75,10 @@ def fit_linker(lessons: Sequence[Lesson], with_trees: bool, start: Linker | None
         ]
         forests.append(fit_forest(np.vstack(rows), np.concatenate(errors), TREES, DEPTH, RATE))
         scores = [each + forests[-1].predict(own) for each, own in zip(scores, rows, strict=True)]
-    return Linker(np.array(rounds), place_weights, join_forests(forests))
+    return RankedLinker(np.array(rounds), place_weights, join_forests(forests))
 
 
-def fit_place_weights(examples: Examples, base: KnowledgeBase, linker: Linker) -> Linker:
+def fit_place_weights(examples: Examples, base: KnowledgeBase, linker: RankedLinker) -> RankedLinker:
     """`examples` must mark every place that they name."""
     passages = [Passage(text) for text, _ in examples]
     spots = spot(passages, base)

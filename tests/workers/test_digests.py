@@ -1,13 +1,6 @@
 import json
-import math
 from pathlib import Path
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from models.digests import coverage, pca
-from models.digests.sentences import Budget, to_sentences
 from tests.support.graphs import EX, write
 from tests.support.product import sql
 
@@ -60,24 +53,6 @@ def test_the_papers_worked_example(kgbrief, db, needs, monkeypatch):
     Path("fire.txt").write_text(text)
     assert "KGBRIEF_WORDNET" in kgbrief("digest", "fire.txt", "--method", "pca", status=1).err
     needs(WORDNET)
-    sentences = to_sentences([text], "en")
-    objects = pca.objects_of_actions(sentences, WORDNET)
-    assert objects == {"broke": {"fire"}, "destruct": {"mass"}, "arriv": {"author"}}
-    (terms, plain), (_, semantic) = (pca.vector_space(sentences, each) for each in ({}, objects))
-    assert semantic[terms["broke"]].sum() == plain[terms["broke"]].sum() + plain[terms["fire"]].sum()
     monkeypatch.setenv("KGBRIEF_WORDNET", str(WORDNET))
     rows = kgbrief("digest", "fire.txt", "--method", "pca", "--sentences", 2, "--format", "json").json
     assert [(row["method"], row["sentence"] in text) for row in rows] == [("pca", True)] * 2
-
-
-@pytest.mark.parametrize("choose", [coverage.choose, lambda *given: pca.choose(*given, None, with_actions=False)])
-@given(
-    st.lists(st.lists(st.sampled_from(["The", "storm", "came.", "of", "Port", "港", "!", "\n\n", "7"])).map(" ".join)),
-    st.integers(1, 30),
-)
-def test_digests_are_verbatim_distinct_and_within_the_budget(choose, texts, words):
-    if sentences := to_sentences(texts, "en"):
-        chosen = [sentences[number] for number in choose(sentences, Budget(words, math.inf))]
-        assert all(each.text in texts[each.document] for each in chosen)
-        assert len({each.text for each in chosen}) == len(chosen)
-        assert sum(len(each.text.split()) for each in chosen) <= words

@@ -17,7 +17,7 @@ from models.linking.entries import Entry, name_key
 from models.linking.expansion import Expansion
 from models.linking.linking import link
 from models.linking.passages import Span
-from models.linking.ranked import Linker
+from models.linking.ranked import RankedLinker
 from models.text.words import search_words
 from workers.context import Context
 from workers.errors import InputError, Unknown
@@ -85,7 +85,7 @@ class Catalogue:
             yield
 
     @property
-    def linker(self) -> Linker:
+    def linker(self) -> RankedLinker:
         return self._desk.linker
 
     def link(self, text: str, mentions: Sequence[Span] | None = None) -> list[Link]:

@@ -60,7 +60,7 @@ def train_linker(context: Context, path: Path) -> Trial:
     if len(examples) < FOLDS:
         raise InputError(f"training needs at least {FOLDS} documents with mentions")
 
-    def right(linker: ranked.Linker, tested: list[tuple[str, dict[Span, str | None]]]) -> list[bool]:
+    def right(linker: ranked.RankedLinker, tested: list[tuple[str, dict[Span, str | None]]]) -> list[bool]:
         found = link([text for text, _ in tested], [list(gold) for _, gold in tested], base, linker)
         return [
             (each.entry and each.entry.iri) == gold[each.span]

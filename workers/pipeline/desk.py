@@ -2,7 +2,7 @@
 
 from api_client.addresses import AddressGuard
 from api_client.entities import RemoteSource
-from models.linking.ranked import Linker
+from models.linking.ranked import RankedLinker
 from models.linking.ranked import shipped as shipped_linker
 from models.summaries import ranked
 from workers.context import Context
@@ -55,7 +55,7 @@ class Desk:
         if "summarizer" in taught:
             examples, weights = taught["summarizer"]
             self._blend = ranked.blend_with(ranked.Ranker.from_bytes(weights), examples)
-        self.linker = Linker.from_bytes(taught["linker"][1]) if "linker" in taught else shipped_linker()
+        self.linker = RankedLinker.from_bytes(taught["linker"][1]) if "linker" in taught else shipped_linker()
         allow_named(self._web.guard, self.context.database.read(feeds.names))
         self._clients = {
             source: self._clients.get(source) or open_source(self._web, source) for source in self.graph.remotes

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from models.digests import coverage
+from models.digests import DigestOptions, digester
 from models.digests.sentences import Budget, to_sentences
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
@@ -22,12 +22,8 @@ def digest(desk: Desk, request: Any) -> list[Row]:
     if not sentences:
         return []
     budget = Budget(request["words"] or math.inf, request["sentences"] or math.inf)
-    if request["method"] == "pca":
-        from models.digests import pca  # brings in scikit-learn
-
-        chosen = pca.choose(sentences, budget, desk.context.settings.wordnet)
-    else:
-        chosen = coverage.choose(sentences, budget, named[sentences[0].document][0] == request["entity"])
+    options = DigestOptions(named[sentences[0].document][0] == request["entity"], desk.context.settings.wordnet)
+    chosen = digester(request["method"]).choose(sentences, budget, options)
     positions = {number: position for position, number in enumerate(sorted(chosen), 1)}
     return [
         (

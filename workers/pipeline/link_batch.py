@@ -11,7 +11,7 @@ from models.graph.wording import name_from_iri
 from models.linking.decisions import Link
 from models.linking.expansion import Expansion
 from models.linking.linking import link
-from models.linking.ranked import Linker
+from models.linking.ranked import RankedLinker
 from workers.pipeline.desk import Desk
 from workers.store import claims, documents, tasks
 from workers.store.claims import Job
@@ -23,7 +23,7 @@ DOCUMENTS_AT_A_TIME = 250
 _SORTS = ("unknown", "person", "organisation", "place")
 
 
-def method_of(desk: Desk, options: str) -> Linker | Expansion:
+def method_of(desk: Desk, options: str) -> RankedLinker | Expansion:
     chosen = orjson.loads(options)
     return desk.linker if chosen is None else Expansion(**chosen)
 
@@ -37,7 +37,7 @@ def link_documents(desk: Desk, holder: str, claimed: Sequence[Job]) -> None:
         rows: dict[int, list[Row]] = {}
         for options, alike in groupby(database.read(documents.read, keys.values()), lambda each: each.options):
             group, method = list(alike), method_of(desk, options)
-            name = "ranked" if isinstance(method, Linker) else "query-expansion"
+            name = "ranked" if isinstance(method, RankedLinker) else "query-expansion"
             found = link([each.text for each in group], [each.mentions for each in group], desk.index, method)
             for document, links in zip(group, found, strict=True):
                 rows[document.key] = _rows(desk, document, links, name, corrections.get(document.key, []))
@@ -72,7 +72,18 @@ def _rows(desk: Desk, document: Document, links: list[Link], method: str, correc
         entry = desk.index.entries([key_of(uri)]).get(key_of(uri)) if uri else None
         label = entry.title if entry else uri and name_from_iri(uri)
         rows.append(
-            (key, start, end, text[start:end], uri, label, 1.0, _SORTS[entry.sort if entry else 0], "corrected", listed)
+            (
+                key,
+                start,
+                end,
+                text[start:end],
+                uri,
+                label,
+                1.0,
+                _SORTS[entry.entity_type if entry else 0],
+                "corrected",
+                listed,
+            )
         )
     return rows
 
