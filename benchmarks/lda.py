@@ -11,7 +11,7 @@ from benchmarks.graphs import MemoryGraph, triples_in
 from models.arrays import owners_of
 from models.graph.terms import key_of
 from models.topics import lda
-from models.topics.bags import Bagger
+from models.topics.bags import BagBuilder
 from workers.runtime import tune_process
 
 HELD_OUT = 2000
@@ -25,13 +25,13 @@ def perplexity(theta: np.ndarray, phi: np.ndarray, unseen: lda.Corpus) -> float:
 
 
 def compare(bags: list[list[str]], topics: int) -> list[str]:
-    empty = lda.with_words_of(lda.TopicModel(), bags[HELD_OUT:], topics)
+    empty = lda.extend_vocabulary(lda.TopicModel(), bags[HELD_OUT:], topics)
     vocabulary = set(empty.words)
     bags = [[word for word in bag if word in vocabulary] for bag in bags]
     training = bags[HELD_OUT:]
     halves = [bag[::2] for bag in bags[:HELD_OUT] if len(bag) > 1]
     seen, unseen = empty.encode(halves), empty.encode([bag[1::2] for bag in bags[:HELD_OUT] if len(bag) > 1])
-    lda.learn(empty, seen, 1).fold_in(seen)  # compiles
+    lda.fit(empty, seen, 1).fold_in(seen)  # compiles
 
     peer = tomotopy.LDAModel(k=topics, alpha=empty.alpha, eta=lda.BETA, seed=0)
     peer.optim_interval = 0
@@ -54,7 +54,7 @@ def compare(bags: list[list[str]], topics: int) -> list[str]:
     corpus = empty.encode(training)
     for sweeps in (3, 5, 7, 10, 15, 25):
         with timed() as fit:
-            model = lda.learn(empty, corpus, sweeps)
+            model = lda.fit(empty, corpus, sweeps)
         if (reached := perplexity(model.fold_in(seen), model.phi, unseen)) <= target:
             break
     with timed() as fold:
@@ -92,7 +92,7 @@ def main() -> None:
     tune_process()
     graph = MemoryGraph(triples_in(dbpedia_files(options.data)))
     entities = sorted(entities_with_abstracts(options.data), key=key_of)[: options.entities]
-    bags = Bagger(("predicates", "subjects"), graph.facts).bags(graph.facts(entities))
+    bags = BagBuilder(("predicates", "subjects"), graph.facts).bags(graph.facts(entities))
     header = [
         "K",
         "tomotopy's 200 sweeps",

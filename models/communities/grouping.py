@@ -55,9 +55,9 @@ def find_communities(network: Network, count: int | None = None, method: Method 
 
 
 def _main_topics(bags: list[list[str]], count: int) -> Ints:
-    model = lda.with_words_of(lda.TopicModel(), bags, count)
+    model = lda.extend_vocabulary(lda.TopicModel(), bags, count)
     corpus = model.encode(bags)
-    groups: Ints = lda.learn(model, corpus).fold_in(corpus).argmax(axis=1)
+    groups: Ints = lda.fit(model, corpus).fold_in(corpus).argmax(axis=1)
     return groups
 
 

@@ -17,9 +17,9 @@ def topic_pairs(first: Side, second: Side, bags: list[list[str]]) -> Pairs:
     bags = list(map(sorted, bags))
     order = np.argsort([key_of(" ".join(bag)) for bag in bags], kind="stable")
     bags = [bags[each] for each in order]
-    model = lda.with_words_of(lda.TopicModel(), bags, TOPICS)
+    model = lda.extend_vocabulary(lda.TopicModel(), bags, TOPICS)
     corpus = model.encode(bags)
-    thetas = lda.learn(model, corpus).fold_in(corpus)[np.argsort(order)]
+    thetas = lda.fit(model, corpus).fold_in(corpus)[np.argsort(order)]
     vectors = unit_rows(sparse.csr_matrix(thetas * (thetas > 2 / TOPICS)))
     a, b = vectors[: len(first.kinds)], vectors[len(first.kinds) :]
     left, right = np.divmod(np.unique(candidates(first, second, a, b)), len(second.kinds))

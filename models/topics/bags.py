@@ -13,63 +13,88 @@ from models.text.wordnet import open_wordnet
 from models.text.words import content_words
 
 Variant = Literal["predicates", "subjects", "keywords", "wordnet", "out", "in"]
-MAX_WORDS_OF_A_VALUE, MAX_HOPS, MAX_LOOKED_UP, KEYWORD_REPEATS = 200, 5, 8, 3
-_KEY_ROLES = Role.LABEL, Role.ALIAS, Role.CATEGORY
+
+# These bound the size of a bag. No data set chose them.
+MAX_WORDS_OF_A_VALUE = 200
+MAX_NEIGHBOURS = 5
+"""How many neighbours lend their words, in each direction."""
+MAX_WORDS_OF_A_NEIGHBOUR = 20
+MAX_WORDNET_LOOKUPS = 8
+KEYWORD_REPEATS = 3
+
+_KEYWORD_ROLES = Role.LABEL, Role.ALIAS, Role.CATEGORY
 
 
 @dataclass(frozen=True)
-class Bagger:
+class BagBuilder:
+    """Turns entities into bags of words. Types are left out, so that they can be predicted from the rest."""
+
     variants: Collection[Variant]
     describe: Callable[[Collection[str]], Facts]
-    """For the neighbours that are one hop away."""
+    """Reads the facts of neighbours, for the variants `out` and `in`."""
     wordnet: Path | None = None
 
     def bags(self, facts: Facts) -> list[list[str]]:
-        """Types are left out, so that they can be predicted from the rest."""
-        is_worded = facts.where_relation(lambda each: not each.incoming and each.role is not Role.TYPE)
-        of_value = {
-            value: content_words(facts.profile.value_label(facts.terms[value], facts.nodes[value]))[
-                :MAX_WORDS_OF_A_VALUE
-            ]
-            for value in set(facts.value[is_worded].tolist())
-        }
-        of_relation = [content_words(label) * ("predicates" in self.variants) for label in facts.relation_labels]
-        rows = [
-            (facts.relations[relation], relation, value)
-            for relation, value in zip(facts.relation.tolist(), facts.value.tolist(), strict=True)
-        ]
-        bags, hops = [], []
-        for description, node, (start, end) in zip(
-            facts.descriptions, facts.own_nodes, pairwise(facts.starts.tolist()), strict=True
-        ):
-            bag = content_words(facts.profile.value_label(description.iri, node)) if "subjects" in self.variants else []
-            near: dict[bool, list[str]] = {False: [], True: []}
-            for relation, number, value in rows[start:end]:
-                if relation.role is Role.TYPE:
-                    continue
-                if not relation.incoming:
-                    is_key = "keywords" in self.variants and relation.role in _KEY_ROLES
-                    bag += of_value[value] * (KEYWORD_REPEATS if is_key else 1) + of_relation[number]
-                if facts.nodes[value].key and ("in" if relation.incoming else "out") in self.variants:
-                    near[relation.incoming].append(facts.terms[value])
-            if "wordnet" in self.variants:
-                bag += [
-                    word for each in islice(dict.fromkeys(bag), MAX_LOOKED_UP) for word in _related(each, self.wordnet)
-                ]
-            bags.append(bag)
-            hops.append(near[False][:MAX_HOPS] + near[True][:MAX_HOPS])
-        if any(hops):
-            far = self.describe({iri for each in hops for iri in each})
-            theirs = dict(
-                zip((each.iri for each in far.descriptions), Bagger((), self.describe).bags(far), strict=True)
-            )
-            for bag, iris in zip(bags, hops, strict=True):
-                bag += [word for iri in iris for word in theirs.get(iri, [])[: MAX_WORDS_OF_A_VALUE // 10]]
+        """Return the bag of each entity."""
+        bags = _own_words(facts, self.variants)
+        if "wordnet" in self.variants:
+            for bag in bags:
+                for word in list(islice(dict.fromkeys(bag), MAX_WORDNET_LOOKUPS)):
+                    bag += _related_words(word, self.wordnet)
+        if "out" in self.variants:
+            self._add_neighbours(bags, _neighbours(facts, incoming=False))
+        if "in" in self.variants:
+            self._add_neighbours(bags, _neighbours(facts, incoming=True))
         return bags
+
+    def _add_neighbours(self, bags: list[list[str]], neighbours: list[list[str]]) -> None:
+        if not any(neighbours):
+            return
+        facts = self.describe(set().union(*neighbours))
+        iris = [description.iri for description in facts.descriptions]
+        words_of = dict(zip(iris, _own_words(facts, ()), strict=True))
+        for bag, near in zip(bags, neighbours, strict=True):
+            for iri in near:
+                bag += words_of.get(iri, [])[:MAX_WORDS_OF_A_NEIGHBOUR]
+
+
+def _own_words(facts: Facts, variants: Collection[Variant]) -> list[list[str]]:
+    """The words of each entity's outgoing facts, and of its name."""
+    profile = facts.profile
+    is_worded = facts.where_relation(lambda relation: not relation.incoming and relation.role is not Role.TYPE)
+    value_words = {
+        value: content_words(profile.value_label(facts.terms[value], facts.nodes[value]))[:MAX_WORDS_OF_A_VALUE]
+        for value in set(facts.value[is_worded].tolist())
+    }
+    relation_words = [content_words(label) if "predicates" in variants else [] for label in facts.relation_labels]
+    repeats = [
+        KEYWORD_REPEATS if "keywords" in variants and relation.role in _KEYWORD_ROLES else 1
+        for relation in facts.relations
+    ]
+    bags = [
+        content_words(profile.value_label(description.iri, node)) if "subjects" in variants else []
+        for description, node in zip(facts.descriptions, facts.own_nodes, strict=True)
+    ]
+    columns = (column[is_worded].tolist() for column in (facts.entity, facts.relation, facts.value))
+    for entity, relation, value in zip(*columns, strict=True):
+        bags[entity] += value_words[value] * repeats[relation] + relation_words[relation]
+    return bags
+
+
+def _neighbours(facts: Facts, incoming: bool) -> list[list[str]]:
+    """The IRIs of each entity's first neighbours in one direction."""
+    is_wanted = facts.where_relation(lambda relation: relation.incoming == incoming and relation.role is not Role.TYPE)
+    is_wanted = is_wanted & (facts.node_keys[facts.value] != 0)
+    return [
+        [facts.terms[value] for value in facts.value[start:end][is_wanted[start:end]][:MAX_NEIGHBOURS].tolist()]
+        for start, end in pairwise(facts.starts.tolist())
+    ]
 
 
 @functools.lru_cache(maxsize=100_000)
-def _related(word: str, folder: Path | None) -> list[str]:
+def _related_words(word: str, folder: Path | None) -> list[str]:
     """The synonyms and the gloss of a word's first sense as a noun."""
-    senses = open_wordnet(folder).synsets(word, "n")[:1]
-    return [each for sense in senses for each in content_words(" ".join([*sense.lemma_names(), sense.definition()]))]
+    senses = open_wordnet(folder).synsets(word, "n")
+    if not senses:
+        return []
+    return content_words(" ".join([*senses[0].lemma_names(), senses[0].definition()]))

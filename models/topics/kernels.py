@@ -12,8 +12,8 @@ import numpy as np
 
 from models.arrays import Floats, Ints, vectorised
 
-KEPT = 8
-"""Topics remembered for each group, which bounds memory whatever the number of topics."""
+KEPT_TOPICS = 8
+"""How many topics are remembered for each group, which bounds memory whatever the number of topics."""
 
 
 @vectorised
@@ -36,7 +36,7 @@ def _infer(rows: Floats, counts: Floats, alpha: float, passes: int, theta: Float
 
 @vectorised
 def fold_in(starts: Ints, words: Ints, counts: Floats, table: Floats, alpha: float, passes: int) -> Floats:
-    """θ by CVB0, which sharpens it with every word and so needs few passes."""
+    """Infer each document's θ by CVB0, which sharpens it with every word and so needs few passes."""
     topics = table.shape[1]
     thetas = np.full((len(starts) - 1, topics), alpha, np.float32)
     shares = np.empty((np.diff(starts).max() if len(words) else 0, topics), np.float32)
@@ -104,7 +104,10 @@ def sweep(
     beta: float,
     guide: Floats,
 ) -> None:
-    """One sweep of CVB0. The first has a `guide` to take probabilities from, as `table` lacks these documents."""
+    """Run one sweep of CVB0, updating `table` and each group's kept topics and their shares in place.
+
+    The first sweep has a `guide` to take probabilities from, since `table` does not hold these documents yet.
+    """
     topics, is_first = table.shape[1], len(guide) > 0
     totals = table.sum(axis=0) + np.float32(beta * len(table))
     inverse = np.float32(1) / totals
@@ -115,7 +118,7 @@ def sweep(
         if is_first:
             _infer(guide[words[first:last]], counts[first:last], alpha, 4, theta)
         for group in range(first, last):
-            for slot in range(KEPT):
+            for slot in range(KEPT_TOPICS):
                 theta[kept_topics[group, slot]] += counts[group] * kept_shares[group, slot]
         for group in range(first, last):
             word, count, total = words[group], counts[group], np.float32(0)
@@ -125,7 +128,8 @@ def sweep(
             else:
                 for topic in range(topics):
                     odds[topic] = theta[topic] * (table[word, topic] + np.float32(beta)) * inverse[topic]
-            for slot in range(KEPT):
+            # Take the group's old shares out of the counts.
+            for slot in range(KEPT_TOPICS):
                 topic, share = kept_topics[group, slot], kept_shares[group, slot]
                 if share == 0:
                     break
@@ -133,21 +137,23 @@ def sweep(
                 theta[topic] -= count * share
                 table[word, topic] -= count * share
                 totals[topic] -= count * share
+            # Keep the likeliest topics, of those that are not negligible.
             floor, used = np.float32(0), 0
             for topic in range(topics):
                 floor += odds[topic]
             floor *= np.float32(min(0.01, 0.9 / topics))
-            for slot in range(KEPT):
+            for slot in range(KEPT_TOPICS):
                 kept_shares[group, slot] = 0
             for topic in range(topics):
                 if odds[topic] > floor:
-                    slot = used if used < KEPT else int(np.argmin(kept_shares[group]))
+                    slot = used if used < KEPT_TOPICS else int(np.argmin(kept_shares[group]))
                     if odds[topic] > kept_shares[group, slot]:
                         kept_topics[group, slot], kept_shares[group, slot] = topic, odds[topic]
                     used += 1
-            for slot in range(min(used, KEPT)):
+            # Put the new shares into the counts.
+            for slot in range(min(used, KEPT_TOPICS)):
                 total += kept_shares[group, slot]
-            for slot in range(min(used, KEPT)):
+            for slot in range(min(used, KEPT_TOPICS)):
                 topic, share = kept_topics[group, slot], kept_shares[group, slot] / total
                 kept_shares[group, slot] = share
                 table[word, topic] += count * share

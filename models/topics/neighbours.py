@@ -12,36 +12,43 @@ MAIN_TOPICS = 8
 
 @dataclass(frozen=True)
 class TopicVectors:
+    """A row for each entity: its key, its main topics with the heaviest first, and their weights."""
+
     keys: Ints = empty_field(np.int64)
     topics: Ints = field(default_factory=lambda: np.zeros((0, MAIN_TOPICS), np.int16))
     weights: Floats = field(default_factory=lambda: np.zeros((0, MAIN_TOPICS), np.float16))
 
+    @classmethod
+    def from_thetas(cls, keys: Ints, thetas: Floats) -> "TopicVectors":
+        """Keep the main topics of each entity. A model with fewer topics is padded with weights of 0."""
+        topic_count = thetas.shape[1]
+        padded = np.pad(thetas, ((0, 0), (0, max(MAIN_TOPICS - topic_count, 0))))
+        topics = np.argsort(-padded, axis=1, kind="stable")[:, :MAIN_TOPICS]
+        weights = np.take_along_axis(padded, topics, axis=1).astype(np.float16)
+        return cls(keys, np.minimum(topics, topic_count - 1).astype(np.int16), weights)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["TopicVectors"]) -> "TopicVectors":
+        return cls(
+            keys=np.concatenate([part.keys for part in parts]),
+            topics=np.concatenate([part.topics for part in parts]),
+            weights=np.concatenate([part.weights for part in parts]),
+        )
+
     def without(self, keys: Sequence[int]) -> "TopicVectors":
-        kept = ~np.isin(self.keys, keys)
-        return TopicVectors(self.keys[kept], self.topics[kept], self.weights[kept])
+        is_kept = ~np.isin(self.keys, keys)
+        return TopicVectors(self.keys[is_kept], self.topics[is_kept], self.weights[is_kept])
 
     def nearest(self, theta: Floats, limit: int) -> list[tuple[int, float]]:
-        """Keys and cosines."""
+        """Return the keys of the entities whose topics are most like `theta`, with their cosines."""
         weights = self.weights.astype(np.float32)
         cosines = (theta[self.topics] * weights).sum(axis=1) / (np.linalg.norm(weights, axis=1) * np.linalg.norm(theta))
         best = np.lexsort((self.keys, -cosines))[:limit]
         return list(zip(self.keys[best].tolist(), np.minimum(cosines[best], 1).tolist(), strict=True))
 
     def typical(self, topic: int, limit: int) -> list[int]:
-        """The keys of the entities that are most about `topic`."""
+        """Return the keys of the entities that are most about `topic`."""
         rows = np.flatnonzero(self.topics[:, 0] == topic)
-        keys: list[int] = self.keys[rows[np.lexsort((self.keys[rows], -self.weights[rows, 0]))[:limit]]].tolist()
+        heaviest_first = np.lexsort((self.keys[rows], -self.weights[rows, 0]))
+        keys: list[int] = self.keys[rows[heaviest_first[:limit]]].tolist()
         return keys
-
-
-def to_vectors(keys: Ints, thetas: Floats) -> TopicVectors:
-    padded = np.pad(thetas, ((0, 0), (0, max(MAIN_TOPICS - thetas.shape[1], 0))))
-    topics = np.argsort(-padded, axis=1, kind="stable")[:, :MAIN_TOPICS]
-    weights = np.take_along_axis(padded, topics, axis=1).astype(np.float16)
-    return TopicVectors(keys, np.minimum(topics, thetas.shape[1] - 1).astype(np.int16), weights)
-
-
-def join(parts: Sequence[TopicVectors]) -> TopicVectors:
-    return TopicVectors(
-        *(np.concatenate(arrays) for arrays in zip(*(vars(each).values() for each in parts), strict=True))
-    )

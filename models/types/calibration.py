@@ -1,4 +1,4 @@
-"""From a classifier's scores to chances that can be taken at face value."""
+"""From a classifier's scores to probabilities that can be taken at face value."""
 
 from dataclasses import dataclass
 
@@ -10,18 +10,23 @@ from models.types.classes import Classes
 
 @dataclass(frozen=True)
 class Calibration:
-    sharpness: float = 1.0
-    hedges: Floats = empty_field(np.float64)
-    """For each label, how much of its chance also goes to each of its superclasses."""
-    power: float = 1.0
-    noise: float = 0.0
-    """The chance that is spread evenly over the labels."""
+    """A softmax of the scores, hedged towards superclasses, then sharpened and mixed with a little noise."""
 
-    def chances(self, scores: Floats, classes: Classes) -> Floats:
-        """For each entity and label."""
+    sharpness: float = 1.0
+    """The factor on the scores in the first softmax."""
+    hedges: Floats = empty_field(np.float64)
+    """For each label, how much of its probability also goes to each of its superclasses."""
+    power: float = 1.0
+    """The factor on the hedged log odds in the second softmax."""
+    noise: float = 0.0
+    """The probability that is spread evenly over the labels."""
+
+    def probabilities(self, scores: Floats, classes: Classes) -> Floats:
+        """Return the probability of each label (columns) for each entity (rows)."""
         return self.temper(self.log_odds(scores, classes), classes.prior_shift)
 
     def log_odds(self, scores: Floats, classes: Classes) -> Floats:
+        """Return the logarithm of the hedged odds of each label."""
         odds = softmax(self.sharpness * scores.astype(np.float64))
         if self.hedges.any():
             odds += (odds * self.hedges) @ classes.labels_above
@@ -29,9 +34,10 @@ class Calibration:
         return logs
 
     def temper(self, log_odds: Floats, prior_shift: Floats | float = 0) -> Floats:
+        """Turn log odds into the final probabilities."""
         sharpened = softmax(self.power * log_odds + prior_shift)
-        chances: Floats = sharpened * (1 - self.noise) + self.noise / log_odds.shape[1]
-        return chances
+        probabilities: Floats = sharpened * (1 - self.noise) + self.noise / log_odds.shape[1]
+        return probabilities
 
 
 def softmax(scores: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The classes that can be predicted, how they nest, and which entities to learn them from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,16 +10,20 @@ from scipy import sparse
 
 from models.arrays import Floats, Ints, empty_field
 
-MIN_EXAMPLES, MIN_ENTITIES, MAX_CLASSES, MAX_EXAMPLES = 3, 10, 500, 20_000
-IMPLIED_FROM = 5
-"""Members from which "all of A are also B" is taken for a hierarchy that the graph does not declare."""
+# These bound the time and memory of a fit, or mark what is too little to learn from. No data set chose them.
+MIN_EXAMPLES_OF_A_CLASS = 3
+MIN_EXAMPLES = 10
+MAX_CLASSES = 500
+MAX_EXAMPLES = 20_000
+MIN_MEMBERS_TO_IMPLY = 5
+"""With this many members, "every A is also a B" is taken for a hierarchy that the graph does not declare."""
 
 Types = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Classes:
-    """The first `len(prior_shift)` are *labels*: some entities have them as their most specific class."""
+    """The classes that a typer knows. The first are its *labels*: the most specific class of some examples."""
 
     iris: list[str] = field(default_factory=list)
     above: list[list[int]] = field(default_factory=list)
@@ -27,81 +31,106 @@ class Classes:
     prior_shift: Floats = empty_field(np.float64)
     """For each label, the log of how much rarer it is among the examples than in the graph."""
 
+    @property
+    def label_count(self) -> int:
+        return len(self.prior_shift)
+
+    @property
+    def label_iris(self) -> list[str]:
+        return self.iris[: self.label_count]
+
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {iri: number for number, iri in enumerate(self.iris)}
 
     @cached_property
     def depths(self) -> Ints:
-        return np.array(list(map(len, self.above)), np.int64)
+        return np.array([len(superclasses) for superclasses in self.above], np.int64)
 
     @cached_property
-    def _membership(self) -> sparse.csr_matrix:
-        pairs = [(label, each) for label in range(len(self.prior_shift)) for each in (label, *self.above[label])]
-        return sparse.csr_matrix(
-            (np.ones(len(pairs)), tuple(zip(*pairs, strict=True))), (len(self.prior_shift), len(self.iris))
-        )
+    def membership(self) -> sparse.csr_matrix:
+        """For each label (rows), the classes that it implies: itself and its superclasses."""
+        pairs = [(label, implied) for label in range(self.label_count) for implied in (label, *self.above[label])]
+        rows, columns = zip(*pairs, strict=True)
+        return sparse.csr_matrix((np.ones(len(pairs)), (rows, columns)), (self.label_count, len(self.iris)))
 
     @cached_property
     def labels_above(self) -> sparse.csr_matrix:
-        """For each label, which labels are its superclasses."""
-        count = len(self.prior_shift)
-        return self._membership[:, :count] - sparse.identity(count, format="csr")
+        """For each label (rows), the labels that are its superclasses."""
+        return self.membership[:, : self.label_count] - sparse.identity(self.label_count, format="csr")
 
-    def roll_up(self, chances: Floats) -> Floats:
-        """From labels to all classes: a class has its own chance and its subclasses'."""
-        rolled: Floats = np.minimum(chances @ self._membership, 1)
+    def roll_up(self, probabilities: Floats) -> Floats:
+        """Extend probabilities from the labels to all classes. A class has its own and those of its subclasses."""
+        rolled: Floats = np.minimum(probabilities @ self.membership, 1)
         return rolled
 
 
-def arrange(typed: Mapping[int, Types], declared: Mapping[str, Collection[str]]) -> tuple[Classes, dict[int, int]]:
-    """The classes, and the label of each example, from entities' types and each type's superclasses.
+def choose_examples(
+    typed: Mapping[int, Types], declared: Mapping[str, Collection[str]]
+) -> tuple[Classes, dict[int, int]]:
+    """Choose the classes to learn, and return them with the label of each example, by entity key.
 
-    Examples are the lowest keys of each label, under a cap that only the largest labels reach.
-    There are no classes where there is too little to learn from.
+    `typed` has the asserted types of entities, and `declared` the superclasses that the graph gives each type.
+    The examples of a label are its lowest keys, under a cap that only the largest labels reach.
+    Where there is too little to learn from, there are no classes and no examples.
     """
     combinations = Counter(typed.values())
-    closed = {types: set(types).union(*(declared[each] for each in types)) for types in combinations}
-    members: Counter[str] = Counter()
-    always_with: dict[str, set[str]] = {}
+    closures = {types: set(types).union(*(declared[iri] for iri in types)) for types in combinations}
+    sizes: Counter[str] = Counter()
     for types, count in combinations.items():
-        members.update(dict.fromkeys(closed[types], count))
-        for each in closed[types]:
-            always_with[each] = always_with.get(each, closed[types]) & closed[types]
-    above = {
-        iri: {each for each in others if each in declared.get(iri, ()) or members[each] > members[iri] >= IMPLIED_FROM}
-        - {iri}
-        for iri, others in always_with.items()
+        sizes.update(dict.fromkeys(closures[types], count))
+    above = _superclasses(closures.values(), sizes, declared)
+    commonest = sorted(sizes, key=lambda iri: (-sizes[iri], iri))[:MAX_CLASSES]
+    learnable = {iri for iri in commonest if sizes[iri] >= MIN_EXAMPLES_OF_A_CLASS}
+    most_specific = {
+        types: min(closure & learnable, key=lambda iri: (-len(above[iri]), sizes[iri], iri), default=None)
+        for types, closure in closures.items()
     }
-    known = {
-        iri
-        for iri, count in sorted(members.items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_CLASSES]
-        if count >= MIN_EXAMPLES
-    }
-    label_of = {
-        types: min(closure & known, key=lambda iri: (-len(above[iri]), members[iri], iri), default=None)
-        for types, closure in closed.items()
-    }
-    examples: dict[str, list[int]] = {}
+    members = defaultdict[str, list[int]](list)
     for key in sorted(typed):
-        if label := label_of[typed[key]]:
-            examples.setdefault(label, []).append(key)
-    labels = sorted(label for label, keys in examples.items() if len(keys) >= MIN_EXAMPLES)
-    sizes = np.array([len(examples[label]) for label in labels], np.int64)
-    if len(labels) < 2 or sizes.sum() < MIN_ENTITIES:
+        if label := most_specific[typed[key]]:
+            members[label].append(key)
+    labels = sorted(label for label, keys in members.items() if len(keys) >= MIN_EXAMPLES_OF_A_CLASS)
+    label_sizes = np.array([len(members[label]) for label in labels], np.int64)
+    if len(labels) < 2 or label_sizes.sum() < MIN_EXAMPLES:
         return Classes(), {}
-    cap = _cap(sizes.tolist())
+
+    cap = _cap(label_sizes.tolist())
     iris = labels + sorted(set().union(*(above[label] for label in labels)) - set(labels))
     numbers = {iri: number for number, iri in enumerate(iris)}
-    nested = [sorted(numbers[each] for each in above[iri] if each in numbers) for iri in iris]
-    chosen = {key: number for number, label in enumerate(labels) for key in examples[label][:cap]}
-    return Classes(iris, nested, np.log(sizes / np.minimum(sizes, cap))), dict(sorted(chosen.items()))
+    classes = Classes(
+        iris=iris,
+        above=[sorted(numbers[superclass] for superclass in above[iri] if superclass in numbers) for iri in iris],
+        prior_shift=np.log(label_sizes / np.minimum(label_sizes, cap)),
+    )
+    examples = {key: number for number, label in enumerate(labels) for key in members[label][:cap]}
+    return classes, dict(sorted(examples.items()))
+
+
+def _superclasses(
+    closures: Collection[set[str]], sizes: Mapping[str, int], declared: Mapping[str, Collection[str]]
+) -> dict[str, set[str]]:
+    """Each class's declared superclasses, and the larger classes that all its members also have."""
+    always_with: dict[str, set[str]] = {}
+    for closure in closures:
+        for iri in closure:
+            always_with[iri] = always_with.get(iri, closure) & closure
+    return {
+        iri: {
+            other
+            for other in companions - {iri}
+            if other in declared.get(iri, ()) or sizes[other] > sizes[iri] >= MIN_MEMBERS_TO_IMPLY
+        }
+        for iri, companions in always_with.items()
+    }
 
 
 def _cap(sizes: Sequence[int]) -> int:
+    """The most examples that one label may have, so that all labels together have at most `MAX_EXAMPLES`."""
     room = MAX_EXAMPLES
     for place, size in enumerate(sorted(sizes)):
-        if size * (len(sizes) - place) > room:
-            return room // (len(sizes) - place)
+        labels_left = len(sizes) - place
+        if size * labels_left > room:
+            return room // labels_left
         room -= size
     return max(sizes)

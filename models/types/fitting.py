@@ -11,84 +11,119 @@ from sklearn.exceptions import ConvergenceWarning
 from models.arrays import Floats, Ints, ranks_within
 from models.types.calibration import Calibration, softmax
 from models.types.classes import Classes
-from models.types.model import Columns, Examples, Scorer, Typer
+from models.types.model import Examples, Typer, row_checksums
+from models.types.scoring import Columns, Scorer
+from models.types.training_set import TrainingSet
 
-REMEMBERED = 6
+REMEMBERED_LABELS = 6
 CALIBRATION_SAMPLE = 4000
+LARGE_SAMPLE = 5000
+"""Up to this many examples get five folds, since each one left out is a loss and a fit is cheap. More get two."""
+
+# Chosen on DBpedia's dev split, with all training examples and with five of each class.
 SOFTENING = 0.7
-"""Hedging works on chances flatter than the final ones, so that runners-up have a say in it."""
+"""Hedging works on probabilities flatter than the final ones, so that runners-up have a say in it."""
 UNFORESEEABLE = 0.25
 """The share of errors that no score warns of, such as those where the asserted type is the wrong one."""
-Fit = Callable[[sparse.csr_matrix, Ints, int], Scorer]
-"""From rows, their labels and the number of labels."""
 
-
-def linear_scorer(weights: sparse.spmatrix | Floats, bias: Floats) -> Scorer:
-    """`weights` has a row for each column."""
-    matrix = sparse.csr_matrix(weights, dtype=np.float32)
-    return Scorer(matrix.data, matrix.indices, matrix.indptr, bias.astype(np.float32))
+FitScorer = Callable[[sparse.csr_matrix, Ints, int], Scorer]
+"""A function that fits a classifier to rows, their labels and the number of labels."""
 
 
 def fit_typer(
-    classes: Classes,
-    columns: Columns,
-    matrix: sparse.csr_matrix,
-    keys: Ints,
-    labels: Ints,
-    fit: Fit,
-    hedging: float = 0,
+    training_set: TrainingSet, columns: Columns, matrix: sparse.csr_matrix, fit: FitScorer, hedging: float = 0
 ) -> Typer:
-    """Rows of `matrix` beyond `keys` are made-up examples, which are never held out."""
-    count = len(classes.prior_shift)
-    order = np.argsort(labels[: len(keys)], kind="stable")
-    folds = np.full(len(labels), -1)
-    # Small samples get more folds: each example left out is a larger loss there, and a fit is cheap.
-    fold_count = 2 if len(keys) > 5000 else 5
-    folds[order] = (ranks_within(labels[order], order) + labels[order]) % fold_count
-    held_out = np.zeros((len(keys), count), np.float32)
+    """Fit a classifier, and calibrate it by cross-validation.
+
+    `matrix` has a row for each example. It may then have a made-up example of each label, which is never held out.
+    """
+    classes, labels = training_set.classes, training_set.labels
+    made_up = np.arange(matrix.shape[0] - len(labels))
+    all_labels = np.append(labels, made_up)
+    folds = _folds(labels)
+    held_out = np.zeros((len(labels), classes.label_count), np.float32)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        for tested in (folds == fold for fold in range(fold_count)):
-            held_out[tested[: len(keys)]] = fit(matrix[~tested], labels[~tested], count).scores(matrix[tested])
-        scorer = fit(matrix, labels, count)
-    labels = labels[: len(keys)]
-    top = np.argsort(-held_out, axis=1)[:, :REMEMBERED]
-    best = np.take_along_axis(held_out, top, axis=1)
-    rest = (held_out.sum(axis=1) - best.sum(axis=1)) / max(count - REMEMBERED, 1)
-    examples = Examples(keys, top.astype(np.int16), np.column_stack([best, rest]).astype(np.float32))
-    calibration = _calibrate(held_out, labels, classes, hedging)
-    return Typer(classes, columns, scorer, examples, calibration, float(np.mean(top[:, 0] == labels)))
+        for fold in np.unique(folds):
+            tested = np.flatnonzero(folds == fold)
+            trained = np.delete(np.arange(len(all_labels)), tested)
+            held_out[tested] = fit(matrix[trained], all_labels[trained], classes.label_count).scores(matrix[tested])
+        scorer = fit(matrix, all_labels, classes.label_count)
+    examples = _remember(training_set.keys, matrix[: len(labels)], held_out)
+    return Typer(
+        classes=classes,
+        columns=columns,
+        scorer=scorer,
+        examples=examples,
+        calibration=_calibrate(held_out, labels, classes, hedging),
+        accuracy=float(np.mean(examples.labels[:, 0] == labels)),
+    )
+
+
+def label_indicators(labels: Ints, label_count: int) -> sparse.csr_matrix:
+    """Return the matrix that sums rows by their label."""
+    ones = np.ones(len(labels), np.float32)
+    return sparse.csr_matrix((ones, (labels, np.arange(len(labels)))), (label_count, len(labels)))
+
+
+def _folds(labels: Ints) -> Ints:
+    """The fold of each example. Each label is spread evenly over the folds."""
+    fold_count = 2 if len(labels) > LARGE_SAMPLE else 5
+    order = np.argsort(labels, kind="stable")
+    folds = np.empty(len(labels), np.int64)
+    folds[order] = (ranks_within(labels[order], order) + labels[order]) % fold_count
+    return folds
+
+
+def _remember(keys: Ints, matrix: sparse.csr_matrix, held_out: Floats) -> Examples:
+    best_labels = np.argsort(-held_out, axis=1)[:, :REMEMBERED_LABELS]
+    best_scores = np.take_along_axis(held_out, best_labels, axis=1)
+    mean_of_rest = (held_out.sum(axis=1) - best_scores.sum(axis=1)) / max(held_out.shape[1] - REMEMBERED_LABELS, 1)
+    return Examples(
+        keys=keys,
+        labels=best_labels.astype(np.int16),
+        scores=np.column_stack([best_scores, mean_of_rest]).astype(np.float32),
+        checksums=row_checksums(matrix),
+    )
 
 
 def _calibrate(scores: Floats, labels: Ints, classes: Classes, hedging: float) -> Calibration:
-    """From held-out scores. The mean confidence in the best label comes to equal how often that is true.
+    """Calibrate on held-out scores, so that the mean confidence in the best label is how often that is true.
 
     Graphs often assert a superclass where a finer class would fit. The fewer examples a label has,
     the less they show where that line runs, so the more `hedging` leans to its superclasses.
     """
-    count, step = scores.shape[1], 1 + len(scores) // CALIBRATION_SAMPLE
+    label_count = classes.label_count
+    sample = slice(None, None, 1 + len(scores) // CALIBRATION_SAMPLE)
     # Half an error more for each label: a clean record on a handful of examples proves little.
-    trials = len(labels) + count / 2
-    sharpness = _scale_to_reach(
-        np.sum(scores.argmax(axis=1) == labels) / trials, lambda scale: softmax(scale * scores[::step]).max(axis=1)
-    )
-    calibration = Calibration(SOFTENING * sharpness, hedging / np.sqrt(np.bincount(labels, minlength=count)))
+    trials = len(labels) + label_count / 2
+    exact_accuracy = np.sum(scores.argmax(axis=1) == labels) / trials
+    sharpness = _scale_to_reach(exact_accuracy, lambda scale: softmax(scale * scores[sample]).max(axis=1))
+    hedges = hedging / np.sqrt(np.bincount(labels, minlength=label_count))
+    calibration = Calibration(sharpness=SOFTENING * sharpness, hedges=hedges)
+
     log_odds = calibration.log_odds(scores, classes)
     best = log_odds.argmax(axis=1)
-    implies = np.eye(count, dtype=bool) | classes.labels_above.toarray().astype(bool)
+    implies = np.eye(label_count, dtype=bool) | classes.labels_above.toarray().astype(bool)
     accuracy = float(implies[labels, best].sum() / trials)
     calibration = replace(calibration, noise=UNFORESEEABLE * (1 - accuracy))
-    backs_best = implies.T[best[::step]]
-    power = _scale_to_reach(
-        accuracy, lambda scale: (replace(calibration, power=scale).temper(log_odds[::step]) * backs_best).sum(axis=1)
-    )
-    return replace(calibration, power=power)
+    implies_best = implies.T[best[sample]]
+
+    def confidences(power: float) -> Floats:
+        probabilities = replace(calibration, power=power).temper(log_odds[sample])
+        return np.asarray((probabilities * implies_best).sum(axis=1))
+
+    return replace(calibration, power=_scale_to_reach(accuracy, confidences))
 
 
 def _scale_to_reach(accuracy: float, confidences: Callable[[float], Floats]) -> float:
+    """The scale at which the mean confidence equals `accuracy`, or the bound that comes nearest."""
+
     def gap(log_scale: float) -> float:
         return float(confidences(float(np.exp(log_scale))).mean() - accuracy)
 
     low, high = -6.0, 6.0
     if gap(low) >= 0:
         return float(np.exp(low))
-    return float(np.exp(high if gap(high) <= 0 else optimize.brentq(gap, low, high, xtol=0.01)))
+    if gap(high) <= 0:
+        return float(np.exp(high))
+    return float(np.exp(optimize.brentq(gap, low, high, xtol=0.01)))

@@ -7,13 +7,13 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from models.arrays import Ints
-from models.types.features import Block, Features, abstract_features, collect, stack, text_features
-from models.types.fitting import fit_typer, linear_scorer
-from models.types.lesson import Lesson
-from models.types.model import Columns, Scorer, Typer
+from models.types.features import Block, Features, abstract_features, collect, stack_features, text_features
+from models.types.fitting import fit_typer, label_indicators
+from models.types.model import Typer
+from models.types.scoring import Columns, Scorer, linear_scorer
+from models.types.training_set import TrainingSet
 
-MAX_COLUMNS = 200_000
-COST, NEGLIGIBLE = 0.7, 0.02
+# Chosen on DBpedia's dev split, and by cross-validation on Zhishi.me's training file.
 BLOCK_WEIGHTS = {
     Block.PREDICATES: 0.8,
     Block.VALUES: 0.5,
@@ -23,65 +23,66 @@ BLOCK_WEIGHTS = {
     Block.FIRST_SENTENCE: 0.5,
     Block.DEFINITION: 0.7,
     Block.OTHER_TEXT: 0.7,
+    Block.CATEGORIES: 1.0,
     Block.PAGE_LINKS: 0.7,
     Block.HEAD: 0.4,
     Block.PREDICATE_WORDS: 0.35,
     Block.PREDICATE_PAIRS: 0.35,
 }
-IDF_POWER, HEDGING = 0.7, 0.6
+IDF_POWER = 0.7
+SVM_COST = 0.7
+HEDGING = 0.6
 BALANCE = 0.6
 """0 weighs all examples alike, and 1 all classes."""
+
+# These bound the time of a fit and the size of the model.
+MAX_COLUMNS = 200_000
+NEGLIGIBLE_WEIGHT = 0.02
 RIVALS = 1500
-"""For each class, how many of the examples most like its own it is trained against, besides a random few."""
+"""Each class is trained against this many of the examples most like its own, and as many random ones."""
 
 
-def frequencies(features: Features) -> tuple[Ints, Ints]:
-    """The features that at least two entities have, and how many do; at most the `MAX_COLUMNS` commonest."""
+def fit(training_set: TrainingSet) -> Typer:
+    """Fit the typer. Each class's own name is one more example of it, which helps most when there are few."""
+    names = training_set.class_names
+    definitions = [f"is a {name}." for name in names]
+    made_up = collect(len(names), text_features(Block.NAME, names), *abstract_features(definitions))
+    features = stack_features([training_set.read_features(), made_up])
+    keys, frequencies = common_features(features)
+    idf = (np.log(features.entities / frequencies) + 1) ** IDF_POWER
+    block_weights = np.array([BLOCK_WEIGHTS[block] for block in Block], np.float32)
+    columns = Columns(keys, idf.astype(np.float32), block_weights)
+    return fit_typer(training_set, columns, columns.matrix(features), partial(fit_svm, balance=BALANCE), HEDGING)
+
+
+def common_features(features: Features) -> tuple[Ints, Ints]:
+    """Return the keys that two or more entities have, up to the `MAX_COLUMNS` commonest, and how many have each."""
     order = np.lexsort((features.owners, features.keys))
     keys, owners = features.keys[order], features.owners[order]
-    keys, counts = np.unique(
-        keys[(np.diff(keys, prepend=0) != 0) | (np.diff(owners, prepend=-1) != 0)], return_counts=True
-    )
-    kept = np.sort(np.argsort(-counts, kind="stable")[: min(np.sum(counts > 1), MAX_COLUMNS)])
-    return keys[kept], counts[kept]
+    is_first_in_entity = (np.diff(keys, prepend=0) != 0) | (np.diff(owners, prepend=-1) != 0)
+    keys, frequencies = np.unique(keys[is_first_in_entity], return_counts=True)
+    kept = np.sort(np.argsort(-frequencies, kind="stable")[: min(np.sum(frequencies > 1), MAX_COLUMNS)])
+    return keys[kept], frequencies[kept]
 
 
-def fit(lesson: Lesson) -> Typer:
-    """Each class's own name is one more example of it, which tells most when there are few."""
-    classes, class_names, keys, labels, read_features, *_ = lesson
-    definitions = [f"is a {name}." for name in class_names]
-    made_up = collect(len(class_names), text_features(Block.NAME, class_names), *abstract_features(definitions))
-    features = stack([read_features(), made_up])
-    column_keys, counts = frequencies(features)
-    block_weights = np.array([BLOCK_WEIGHTS.get(block, 1.0) for block in Block], np.float32)
-    weights = (np.log(features.entities / counts) + 1) ** IDF_POWER
-    columns = Columns(column_keys, weights.astype(np.float32), block_weights)
-    labels = np.append(labels, np.arange(len(class_names)))
-    return fit_typer(
-        classes, columns, columns.matrix(features), keys, labels, partial(fit_svm, balance=BALANCE), HEDGING
-    )
-
-
-def fit_svm(matrix: sparse.csr_matrix, labels: Ints, count: int, balance: float = 0) -> Scorer:
-    """Only examples near a class can be its support vectors, so it need not meet the rest."""
-    members = sparse.csr_matrix(
-        (np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))), (count, len(labels))
-    )
-    centres, chance = members @ matrix, np.random.default_rng(0)
-    wide = matrix.astype(np.float64)
-    importance = (len(labels) / count / np.bincount(labels)[labels]) ** balance
-    weights, bias = [], np.full(count, -1.0)
-    for label in range(count):
+def fit_svm(matrix: sparse.csr_matrix, labels: Ints, label_count: int, balance: float = 0) -> Scorer:
+    """Fit one SVM for each label. Only examples near a class can be its support vectors, so it skips most others."""
+    centres = label_indicators(labels, label_count) @ matrix
+    random = np.random.default_rng(0)
+    doubles = matrix.astype(np.float64)
+    importance = (len(labels) / label_count / np.bincount(labels)[labels]) ** balance
+    weights, bias = [], np.full(label_count, -1.0)
+    for label in range(label_count):
         is_member = labels == label
         if not (is_member.any() and matrix.shape[1]):
             weights.append(sparse.csr_matrix((1, matrix.shape[1])))
             continue
-        is_met = is_member | (chance.random(len(labels)) * len(labels) < RIVALS)
-        if not is_met.all():
-            likeness = matrix @ centres[label].toarray().ravel() * ~is_member
-            is_met[np.argsort(-likeness)[: RIVALS + 2 * is_member.sum()]] = True
-        svm = LinearSVC(C=COST, dual=True, tol=0.1, max_iter=30, random_state=0)
-        svm.fit(wide[is_met], is_member[is_met], importance[is_met])
-        weights.append(sparse.csr_matrix(svm.coef_ * (np.abs(svm.coef_) > NEGLIGIBLE)))
+        is_used = is_member | (random.random(len(labels)) * len(labels) < RIVALS)
+        if not is_used.all():
+            similarity = np.where(is_member, 0, matrix @ centres[label].toarray().ravel())
+            is_used[np.argsort(-similarity)[: RIVALS + 2 * is_member.sum()]] = True
+        svm = LinearSVC(C=SVM_COST, dual=True, tol=0.1, max_iter=30, random_state=0)
+        svm.fit(doubles[is_used], is_member[is_used], importance[is_used])
+        weights.append(sparse.csr_matrix(np.where(np.abs(svm.coef_) > NEGLIGIBLE_WEIGHT, svm.coef_, 0)))
         bias[label] = svm.intercept_[0]
     return linear_scorer(sparse.vstack(weights).T, bias)

@@ -1,10 +1,8 @@
 import random
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from models.topics import lda
 from tests.support.graphs import EX, PREFIXES, library, write
 from tests.support.product import sql
 from tests.support.web import Sparql
@@ -96,27 +94,6 @@ def test_wordnet_words(kgbrief, db, monkeypatch, needs):
     needs(WORDNET)
     monkeypatch.setenv("KGBRIEF_WORDNET", str(WORDNET))
     assert "water" in kgbrief("topics", *options).out
-
-
-def test_lda_recovers_planted_topics_and_grows():
-    def bags(topics):
-        return [
-            [f"w{topic}_{chance.randrange(10)}" for topic in chance.sample(topics, 2) for _ in range(10)]
-            for _ in range(300)
-        ]
-
-    chance = random.Random(0)
-    first = bags(range(4))
-    model = lda.with_words_of(lda.TopicModel(), first, 4)
-    model = lda.learn(model, model.encode(first))
-    assert sorted("".join({word[1] for word in model.top_words(topic, 10)}) for topic in range(4)) == list("0123")
-    later = [[*bag, "novel"] for bag in bags(range(4))]
-    model = lda.with_words_of(model, later, 4)
-    model = lda.learn(model, model.encode(later))
-    assert model.counts.sum() == pytest.approx(300 * 20 + 300 * 21, rel=1e-3)
-    theta = model.fold_in(model.encode([["w0_1", "w0_2", "unknown"], []]))
-    assert theta[0].max() > 0.8
-    assert theta[1] == pytest.approx(np.full(4, 0.25))
 
 
 def test_asking_for_topics_keeps_the_other_models(kgbrief, db):

@@ -98,6 +98,6 @@ def refit(context: Context, needs_topics: bool) -> Record:
     typer = current_models(context).learned.typer
     return {
         "examples": len(typer.examples.keys),
-        "classes": len(typer.classes.prior_shift),
+        "classes": typer.classes.label_count,
         "cross_validated": typer.accuracy,
     }

@@ -15,15 +15,14 @@ from models.graph.facts import Facts, tabulate
 from models.graph.frequencies import Frequencies, count_frequencies
 from models.graph.profile import ancestors
 from models.graph.wording import words_from_iri
-from models.matching.reference import SAME_AS, Found, Reference, index_reference, learn_table
-from models.methods import module_of
+from models.matching.reference import SAME_AS, Candidates, Reference, index_reference, learn_table
 from models.topics import lda
-from models.topics.bags import Bagger
-from models.topics.neighbours import TopicVectors, join, to_vectors
-from models.types.classes import arrange
-from models.types.features import extract, stack
-from models.types.lesson import Lesson
+from models.topics.bags import BagBuilder
+from models.topics.neighbours import TopicVectors
+from models.types.classes import choose_examples
+from models.types.features import extract_features, stack_features
 from models.types.model import Typer
+from models.types.training_set import TrainingSet
 from workers.context import Listener
 from workers.pipeline.learned import Learned
 from workers.pipeline.type_rows import facts_of
@@ -42,7 +41,7 @@ FREQUENCY_SAMPLE, TOPIC_SAMPLE, TYPED_SAMPLE, MOST_SCANNED = 5000, 30_000, 100_0
 class Fitter:
     graph: Graph
     recipe: Recipe
-    bagger: Bagger
+    bagger: BagBuilder
     listener: Listener
 
     def _entities(self, keys: Iterator[int] | None = None) -> Iterator[Stored]:
@@ -73,13 +72,13 @@ class Fitter:
                 [each.key for each in self._entities(iter(changed))],
             )
         bags = [bag for facts in self._facts("learning topics", keys[:TOPIC_SAMPLE]) for bag in self.bagger.bags(facts)]
-        model = lda.with_words_of(model, bags, count)
-        model = lda.learn(model, model.encode(bags))
+        model = lda.extend_vocabulary(model, bags, count)
+        model = lda.fit(model, model.encode(bags))
         for facts in self._facts("finding each entity's topics", keys):
             corpus = model.encode(self.bagger.bags(facts))
             has_words = np.diff(corpus.starts) > 0
-            vectors.append(to_vectors(facts.entity_keys[has_words], model.fold_in(corpus)[has_words]))
-        return model, join(vectors)
+            vectors.append(TopicVectors.from_thetas(facts.entity_keys[has_words], model.fold_in(corpus)[has_words]))
+        return model, TopicVectors.concatenate(vectors)
 
     def typer(self, topics: lda.TopicModel) -> tuple[Typer, Ints]:
         """With the labels of its examples. Only asserted types are read, so a prediction never becomes an example."""
@@ -95,23 +94,23 @@ class Fitter:
             iri for level in graph.climb({iri for types in set(typed.values()) for iri in types}) for iri in level
         ]
         nodes = dict(graph.nodes(every_class))
-        classes, examples = arrange(typed, {iri: ancestors(iri, nodes) for iri in every_class})
+        classes, examples = choose_examples(typed, {iri: ancestors(iri, nodes) for iri in every_class})
         if not examples:
             self.listener.note(f"too few typed entities to learn types from ({len(typed):,}), so none are predicted")
             return Typer(), np.zeros(0, np.int64)
         keys, labels = np.array(list(examples)), np.array(list(examples.values()))
-        names = [nodes[iri].label or words_from_iri(iri) for iri in classes.iris[: len(classes.prior_shift)]]
+        names = [nodes[iri].label or words_from_iri(iri) for iri in classes.label_iris]
         batches = self._facts("learning types", keys.tolist())
-        lesson = Lesson(
+        training_set = TrainingSet(
             classes,
             names,
             keys,
             labels,
-            lambda: stack(list(map(extract, batches))),
+            lambda: stack_features(list(map(extract_features, batches))),
             lambda: np.vstack([topics.fold_in(topics.encode(self.bagger.bags(each))) for each in batches]),
             self.recipe.classifier,
         )
-        return module_of(typers, method).fit(lesson), labels
+        return typers.load(method).fit(training_set), labels
 
     def reference(self, database: Database, typer: Typer, labels: Ints) -> Reference:
         """The reference graph's index, and what its classes mean in the source's."""
@@ -125,7 +124,5 @@ class Fitter:
             return reference
         batches = map(reference.find, self._facts("mapping the reference's types", typer.examples.keys.tolist()))
         parts = [each._replace(entity=each.entity + place * BATCH_SIZE) for place, each in enumerate(batches)]
-        found = Found(*map(np.concatenate, zip(*parts, strict=True)))
-        return replace(
-            reference, table=learn_table(reference, found, labels, typer.classes.iris[: len(typer.classes.prior_shift)])
-        )
+        found = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+        return replace(reference, table=learn_table(reference, found, labels, typer.classes.label_iris))

@@ -16,7 +16,7 @@ from models.summaries import ranked
 from models.summaries.selection import Evidence, Line, Preferences, choose, to_lines
 from models.summaries.values import describe_values
 from models.text.words import search_words
-from models.topics.bags import Bagger
+from models.topics.bags import BagBuilder
 from workers.pipeline.learned import Learned
 from workers.pipeline.type_rows import type_rows
 from workers.recipe import StoredRecipe
@@ -34,7 +34,7 @@ class Enricher:
     version: Version
     learned: Learned
     blend: ranked.Blend
-    bagger: Bagger
+    bagger: BagBuilder
 
     def enrich(self, entities: Sequence[Stored], earlier: Mapping[int, tuple[int | None, int | None]]) -> list[Result]:
         """Results for those of `entities` whose earlier digest and corpus size show that they need new ones."""

@@ -10,9 +10,9 @@ from scipy import sparse
 from models.graph.facts import Facts, tabulate
 from models.graph.profile import ancestors
 from models.graph.terms import key_of
-from models.matching.reference import ACCEPTED_FROM, Found, combine_votes
-from models.topics.bags import Bagger
-from models.types.features import extract
+from models.matching.reference import ACCEPTED_FROM, Candidates, combine_votes
+from models.topics.bags import BagBuilder
+from models.types.features import extract_features
 from workers.pipeline.learned import Learned
 from workers.recipe import Recipe
 from workers.sources.graph import Graph
@@ -34,13 +34,13 @@ def facts_of(graph: Graph, keys: Collection[int], with_incoming: bool = True) ->
     return tabulate([each.description for each in found], graph.profile, graph.nodes)
 
 
-def bagger(graph: Graph, recipe: Recipe, wordnet: Path | None) -> Bagger:
+def bagger(graph: Graph, recipe: Recipe, wordnet: Path | None) -> BagBuilder:
     # A neighbour gives only its own words, and is often a hub with thousands of incoming triples.
-    return Bagger(recipe.bag, lambda iris: facts_of(graph, list(map(key_of, iris)), with_incoming=False), wordnet)
+    return BagBuilder(recipe.bag, lambda iris: facts_of(graph, list(map(key_of, iris)), with_incoming=False), wordnet)
 
 
 def type_rows(
-    graph: Graph, recipe: Recipe, learned: Learned, facts: Facts, bags: Bagger, found: Found | None
+    graph: Graph, recipe: Recipe, learned: Learned, facts: Facts, bags: BagBuilder, found: Candidates | None
 ) -> list[list[TypeRow]]:
     """For each entity: deepest class first, then asserted before predicted."""
     typer, combinations = learned.typer, {node.types for node in facts.own_nodes}
@@ -66,15 +66,15 @@ def type_rows(
     if recipe.typer == "topics":
         matrix = sparse.csr_matrix(learned.topics.fold_in(learned.topics.encode(bags.bags(facts))))
     else:
-        matrix = typer.columns.matrix(extract(facts))
+        matrix = typer.columns.matrix(extract_features(facts))
     closed = {types: tuple(set(types).union(*(above[iri] for iri in types))) for types in combinations}
-    chances = own = typer.chances(matrix, facts.entity_keys)
+    probabilities = own = typer.probabilities(matrix, facts.entity_keys)
     is_linked = np.zeros(len(rows), bool)
     if found and len(learned.reference.table):
         votes = learned.reference.votes(found, len(rows))
-        chances = combine_votes(own, votes, link_wins=recipe.typer == "miao")
-        is_linked = votes[np.arange(len(rows)), chances.argmax(axis=1)] >= ACCEPTED_FROM
-    verdicts = typer.judge(chances, [closed[node.types] for node in facts.own_nodes], recipe.min_confidence)
+        probabilities = combine_votes(own, votes, link_wins=recipe.typer == "miao")
+        is_linked = votes[np.arange(len(rows)), probabilities.argmax(axis=1)] >= ACCEPTED_FROM
+    verdicts = typer.judge(probabilities, [closed[node.types] for node in facts.own_nodes], recipe.min_confidence)
     for place, (predicted, doubted) in enumerate(verdicts):
         if predicted:
             rows[place] = in_order(

@@ -1,7 +1,7 @@
 """What a typer is given to learn from."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from models.arrays import Floats, Ints
 from models.types import Classifier
@@ -9,13 +9,17 @@ from models.types.classes import Classes
 from models.types.features import Features
 
 
-class Lesson(NamedTuple):
-    """The examples that a typer learns from. It reads either their features or their topics."""
+@dataclass(frozen=True)
+class TrainingSet:
+    """Entities whose types are asserted. A typer reads either their features or their topics, and only once."""
 
     classes: Classes
     class_names: Sequence[str]
+    """The name of each label."""
     keys: Ints
+    """The examples' entity keys, in ascending order."""
     labels: Ints
+    """The label of each example."""
     read_features: Callable[[], Features]
     read_topics: Callable[[], Floats]
     classifier: Classifier
