@@ -1,6 +1,6 @@
 """Summaries against people's on ESBM 1.2. With `--parts ship`, train the weights that kgbrief ships."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,25 +12,32 @@ from models.eslda.documents import Augmentation, to_documents
 from models.eslda.fold_in import fold_in
 from models.eslda.model import SHARE, Model, learn
 from models.graph.frequencies import count_frequencies
-from models.summaries import es_lda, ranked
-from models.summaries.features import extract
-from models.summaries.selection import Evidence, Ranking, choose
+from models.summaries import es_lda, ranked, weights
+from models.summaries.features import EXPLANATIONS, extract
+from models.summaries.ranker import Features
+from models.summaries.selection import choose
+from models.summaries.summarizer import Evidence, Ranking
 from models.summaries.training import f_measure, fit_ranker, pick_rates
 from models.summaries.values import describe_values
-from workers.pipeline.fitting import FREQUENCY_SAMPLE
 
-DATASETS, SIZES = ("dbpedia", "lmdb"), (5, 10)
+DATASETS, SIZES, SUBSETS = ("dbpedia", "lmdb"), (5, 10), 5
 COLUMNS = ["DBpedia, k = 5", "k = 10", "LinkedMDB, k = 5", "k = 10"]
-PUBLISHED = {
+PUBLISHED_RUNS = {
     "faces": (0.270, 0.428, 0.169, 0.263),
     "bafrec": (0.335, 0.503, 0.360, 0.402),
     "deeplens": (0.404, 0.575, 0.469, 0.489),
 }
+BEST_PUBLISHED = (0.427, 0.591, 0.494, 0.535)
+"""ESLM on DBpedia, and ESCS and GATES on LinkedMDB, as their papers report. Their runs are not in the data."""
+FLOORS = {
+    "ranked, by the protocol": (0.43, 0.595, 0.48, 0.51),
+    "ranked, trained on the other graph": (0.37, 0.54, 0.42, 0.455),
+    "es-lda": (0.30, 0.52, 0.20, 0.36),
+}
 ABLATIONS = {
     "ES-LDA's θ and φ": ("ES-LDA",),
-    "corpus frequencies and categories": ("how common", "how well known"),
+    "corpus frequencies and categories": ("how common the predicate is", "how well known the value is"),
     "the kind of value": ("the kind of value",),
-    "the identity of predicates": (),
 }
 
 
@@ -40,76 +47,119 @@ class Esbm:
     def __init__(self, folder: Path, augmentation: Augmentation = "repeat") -> None:
         self.entities = records(folder / "gold.jsonl.gz")
         self.gold = [
-            {k: [[each["triples"][place] for place in summary] for summary in each["gold"][str(k)]] for k in SIZES}
-            for each in self.entities
+            {k: [lines_of(entity, summary) for summary in entity["gold"][str(k)]] for k in SIZES}
+            for entity in self.entities
         ]
-        self.dataset, self.subset = (np.array([each[name] for each in self.entities]) for name in ("dataset", "subset"))
+        self.dataset = np.array([entity["dataset"] for entity in self.entities])
+        self.subset = np.array([entity["subset"] for entity in self.entities])
         graph = MemoryGraph(triples_in([folder / "descriptions.nt.gz", folder / "context.nt.gz"]))
-        corpus = graph.entities()
-        model, _ = learn(Model(), to_documents(graph.facts(corpus, False), augmentation), np.zeros(0, SHARE))
-        self.facts = facts = graph.facts(each["uri"] for each in self.entities)
+        corpus = graph.facts(graph.entities(), with_incoming=False)
+        model, _ = learn(Model(), to_documents(corpus, augmentation), np.zeros(0, SHARE))
+        self.facts = facts = graph.facts(entity["uri"] for entity in self.entities)
         theta, phi = fold_in(model, to_documents(facts, augmentation)).on_rows(len(facts.value))
-        frequencies = count_frequencies(graph.facts(corpus[:FREQUENCY_SAMPLE], False))
-        self.evidence = Evidence(theta, phi, frequencies, describe_values(facts))
+        self.evidence = Evidence(theta, phi, count_frequencies(corpus), describe_values(facts))
         self.features = extract(facts, self.evidence)
-        self.rates = pick_rates(facts, [[*each[5], *each[10]] for each in self.gold])
+        self.rates = pick_rates(facts, [[*gold[5], *gold[10]] for gold in self.gold])
 
     def scores(self, ranking: Ranking) -> np.ndarray:
         """F for each entity and size."""
-        chosen = (choose(self.facts, self.evidence.values, ranking, k) for k in SIZES)
-        return self.score_summaries(
-            {k: list(map(self.facts.triple, rows)) for k, rows in zip(SIZES, each, strict=True)}
-            for each in zip(*chosen, strict=True)
-        )
+        summaries: list[dict[int, list[str]]] = [{} for _ in self.entities]
+        for k in SIZES:
+            for summary, rows in zip(summaries, choose(self.facts, self.evidence.values, ranking, k), strict=True):
+                summary[k] = [self.facts.triple(row) for row in rows]
+        return self.score_summaries(summaries)
 
     def score_summaries(self, summaries: Iterable[dict[int, list[str]]]) -> np.ndarray:
-        return np.array(
-            [[f_measure(ours[k], theirs[k]) for k in SIZES] for ours, theirs in zip(summaries, self.gold, strict=True)]
-        )
+        pairs = zip(summaries, self.gold, strict=True)
+        return np.array([[f_measure(ours[k], theirs[k]) for k in SIZES] for ours, theirs in pairs])
 
-    def taught_by(self, taught: np.ndarray) -> np.ndarray:
-        ranker = fit_ranker(self.facts, self.features, self.rates, taught)
-        return self.scores(ranked.rank(self.facts, replace(self.evidence, blend=[(1.0, ranker)])))
+    def trained_on(self, is_example: np.ndarray, features: Features) -> np.ndarray:
+        ranker = fit_ranker(self.facts, features, self.rates, is_example)
+        return self.scores(ranked.SUMMARIZER.rank(self.facts, replace(self.evidence, blend=[(1.0, ranker)])))
 
-    def out_of_fold(self) -> np.ndarray:
-        """Each subset is scored by a ranker fitted to the other four of its own graph."""
+    def by_protocol(self, features: Features) -> np.ndarray:
+        """Fold f trains on subsets f, f + 1 and f + 2 of one graph, and is tested on f + 4."""
         scores = np.zeros((len(self.entities), len(SIZES)))
-        for graph in (self.dataset == name for name in DATASETS):
-            for tested in (graph & (self.subset == subset) for subset in range(5)):
-                scores[tested] = self.taught_by(graph & ~tested)[tested]
+        for name in DATASETS:
+            for fold in range(SUBSETS):
+                offset = np.where(self.dataset == name, (self.subset - fold) % SUBSETS, -1)
+                scores[offset == 4] = self.trained_on(np.isin(offset, (0, 1, 2)), features)[offset == 4]
         return scores
 
-    def across_graphs(self) -> np.ndarray:
+    def across_graphs(self, features: Features) -> np.ndarray:
         is_dbpedia = self.dataset == "dbpedia"
-        return np.where(is_dbpedia[:, None], self.taught_by(~is_dbpedia), self.taught_by(is_dbpedia))
+        onto_dbpedia, onto_lmdb = self.trained_on(~is_dbpedia, features), self.trained_on(is_dbpedia, features)
+        return np.where(is_dbpedia[:, None], onto_dbpedia, onto_lmdb)
 
-    def cells(self, scores: np.ndarray, errors: bool = False) -> list[str]:
-        columns = [column for name in DATASETS for column in scores[self.dataset == name].T]
-        return [f"{each.mean():.3f}" + f" ± {each.std(ddof=1) / len(each) ** 0.5:.3f}" * errors for each in columns]
+    def columns(self, scores: np.ndarray) -> list[np.ndarray]:
+        return [column for name in DATASETS for column in scores[self.dataset == name].T]
+
+    def cells(self, scores: np.ndarray) -> list[str]:
+        return [f"{column.mean():.3f}" for column in self.columns(scores)]
+
+    def check_floor(self, name: str, scores: np.ndarray) -> None:
+        means = [column.mean() for column in self.columns(scores)]
+        require(np.all(np.array(means) >= FLOORS[name]), f"{name}: {self.cells(scores)} is under {FLOORS[name]}")
 
 
-def check_scorer(esbm: Esbm, folder: Path) -> list[list[str]]:
+def lines_of(entity: dict, positions: Iterable[int]) -> list[str]:
+    return [entity["triples"][position] for position in positions]
+
+
+def published_rows(esbm: Esbm, folder: Path) -> Iterator[list[str]]:
+    """Score the published runs, which also checks the scorer."""
     runs = {(run["system"], run["id"]): run["summary"] for run in records(folder / "runs.jsonl.gz")}
-    rows = []
-    for system, published in PUBLISHED.items():
+    for system, published in PUBLISHED_RUNS.items():
         summaries = (
-            {k: [each["triples"][place] for place in runs.get((system, each["id"]), {}).get(str(k), ())] for k in SIZES}
-            for each in esbm.entities
+            {k: lines_of(entity, runs.get((system, entity["id"]), {}).get(str(k), ())) for k in SIZES}
+            for entity in esbm.entities
         )
-        rows.append([f"{system}, published run", *esbm.cells(esbm.score_summaries(summaries))])
-        require(rows[-1][1:] == [f"{value:.3f}" for value in published], f"the scorer gives {rows[-1]}")
-    return rows
+        cells = esbm.cells(esbm.score_summaries(summaries))
+        require(cells == [f"{value:.3f}" for value in published], f"the scorer gives {cells} for {system}")
+        yield [f"{system}, published run", *cells]
+    yield ["the best published figure", *(f"{value:.3f}" for value in BEST_PUBLISHED)]
 
 
-def ablate(esbm: Esbm) -> Iterable[list[str]]:
-    """A trait that is constant in training is never asked for."""
-    whole = esbm.features
-    for name, groups in ABLATIONS.items():
-        traits = {trait: values * (not trait.startswith(groups)) for trait, values in whole.traits.items()}
-        general = whole.general * [not trait.startswith(groups) for trait in whole.general_names]
-        esbm.features = replace(whole, traits=traits, general=general, identities=whole.identities * bool(groups))
-        yield [name, *esbm.cells(esbm.out_of_fold()), *esbm.cells(esbm.across_graphs())[::2]]
-    esbm.features = whole
+def measure_es_lda(folder: Path) -> None:
+    rows = []
+    for augmentation in ("repeat", "categories", "none"):
+        esbm = Esbm(folder, augmentation)
+        scores = esbm.scores(es_lda.SUMMARIZER.rank(esbm.facts, esbm.evidence))
+        esbm.check_floor("es-lda", scores)
+        quality = (scores * SIZES)[esbm.dataset == "dbpedia"].mean(axis=0)
+        rows.append([augmentation, *esbm.cells(scores), f"{quality[0]:.2f}", f"{quality[1]:.2f}"])
+    print_table(["augmentation", *COLUMNS, "Quality on DBpedia, k = 5", "k = 10"], rows)
+
+
+def measure_ranked(esbm: Esbm, folder: Path) -> None:
+    ours = {
+        "ranked, by the protocol": esbm.by_protocol(esbm.features),
+        "ranked, trained on the other graph": esbm.across_graphs(esbm.features),
+    }
+    rows = list(published_rows(esbm, folder))
+    for name, scores in ours.items():
+        errors = [column.std(ddof=1) / len(column) ** 0.5 for column in esbm.columns(scores)]
+        rows.append([name, *(f"{cell} ± {error:.3f}" for cell, error in zip(esbm.cells(scores), errors, strict=True))])
+    print_table(["F", *COLUMNS], rows)
+    for name, scores in ours.items():
+        esbm.check_floor(name, scores)
+
+
+def without(features: Features, explanations: Collection[str]) -> Features:
+    """Drop the features that have one of these explanations."""
+    dropped = {feature for feature, explanation in EXPLANATIONS.items() if explanation in explanations}
+    return replace(
+        features,
+        columns={feature: column for feature, column in features.columns.items() if feature not in dropped},
+        general={feature: column for feature, column in features.general.items() if feature not in dropped},
+    )
+
+
+def ablations(esbm: Esbm) -> Iterator[list[str]]:
+    variants = {name: without(esbm.features, explanations) for name, explanations in ABLATIONS.items()}
+    variants["the identity of predicates"] = replace(esbm.features, identities=np.zeros_like(esbm.features.identities))
+    for name, features in variants.items():
+        yield [name, *esbm.cells(esbm.by_protocol(features)), *esbm.cells(esbm.across_graphs(features))[::2]]
 
 
 def main() -> None:
@@ -117,26 +167,15 @@ def main() -> None:
     folder = options.data / "esbm"
     esbm = Esbm(folder)
     if "es-lda" in options.parts:
-        rows = []
-        for augmentation in ("repeat", "categories", "none"):
-            each = Esbm(folder, augmentation)
-            scores = each.scores(es_lda.rank(each.facts, each.evidence))
-            quality = (scores * SIZES)[each.dataset == "dbpedia"].mean(axis=0)
-            rows.append([augmentation, *each.cells(scores), f"{quality[0]:.2f} / {quality[1]:.2f}"])
-        print_table(["augmentation", *COLUMNS, "Quality on DBpedia"], rows)
+        measure_es_lda(folder)
     if "ranked" in options.parts:
-        ours = [
-            ["ranked, out of fold", esbm.out_of_fold()],
-            ["ranked, trained on the other graph", esbm.across_graphs()],
-        ]
-        print_table(
-            ["F", *COLUMNS], check_scorer(esbm, folder) + [[name, *esbm.cells(scores, True)] for name, scores in ours]
-        )
+        measure_ranked(esbm, folder)
     if "ablation" in options.parts:
-        print_table(["without", *COLUMNS, "onto DBpedia, k = 5", "onto LinkedMDB, k = 5"], ablate(esbm))
+        print_table(["without", *COLUMNS, "onto DBpedia, k = 5", "onto LinkedMDB, k = 5"], ablations(esbm))
     if "ship" in options.parts:
         everything = np.ones(len(esbm.entities), bool)
-        ranked.WEIGHTS_FILE.write_bytes(fit_ranker(esbm.facts, esbm.features, esbm.rates, everything).to_bytes())
+        ranker = fit_ranker(esbm.facts, esbm.features, esbm.rates, everything)
+        weights.SHIPPED_FILE.write_bytes(weights.to_bytes(ranker))
 
 
 if __name__ == "__main__":

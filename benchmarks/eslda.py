@@ -6,22 +6,22 @@ from dataclasses import replace
 import numpy as np
 import tomotopy
 
-from benchmarks.common import arguments, print_table, timed
+from benchmarks.common import arguments, print_table, require, timed
 from benchmarks.graphs import MemoryGraph, triples_in
 from models.arrays import Floats
 from models.eslda.documents import Documents, concatenate, to_documents
 from models.eslda.fold_in import fold_in
-from models.eslda.model import BETA, SHARE, Model, learn, update
+from models.eslda.model import BETA, FOLD_IN_SWEEPS, SHARE, Model, learn
 
 NOTHING = np.zeros(0, SHARE)
 HELD_OUT = 2000
 CHAINS = 2
+AGREEMENT_FLOOR = 4.1
 COMPARISONS = (
     "entities with ten or more modelled predicates",
     "CVB0 and the Gibbs mean, each with its own fit",
     "two Gibbs chains",
     "CVB0 and the Gibbs mean, on one fit",
-    "batch and ten parts",
     "batch and ten parts, as learned past 500,000 entities",
     "CVB0 and a random ranking",
 )
@@ -55,7 +55,8 @@ def speed(graph: MemoryGraph, entities: list[str]) -> None:
         peer.train(10, workers=1)
     held_out = [peer.make_doc(words) for words in word_lists(unseen)]
     with timed() as peer_folding:
-        peer.infer(held_out, workers=1, together=True)  # its faster way by far
+        # As many sweeps as ours, and `together`, which is its faster way by far.
+        peer.infer(held_out, FOLD_IN_SWEEPS["cvb0"], workers=1, together=True)
 
     print(f"K = R = {len(model.topics)}, {training.weights.sum():,} words, tomotopy with {tomotopy.isa}\n")
     pairs = {
@@ -82,9 +83,8 @@ def agreement(graph: MemoryGraph, entities: list[str]) -> list[str]:
     parts = [to_documents(graph.facts(entities[part::10]), "repeat") for part in range(10)]
     corpus = concatenate(parts)
     batch = learn(Model(), corpus, NOTHING)[0]
-    streamed, shares, on_top = Model(), {}, Model()
+    on_top = Model()
     for part in parts:
-        streamed, shares = update(streamed, shares, part, "cvb0")
         on_top, _ = learn(on_top, part, NOTHING)
     chains = [
         fold_in(learn(Model(), replace(corpus, keys=corpus.keys + seed), NOTHING, "gibbs")[0], corpus, "gibbs").theta
@@ -95,12 +95,15 @@ def agreement(graph: MemoryGraph, entities: list[str]) -> list[str]:
         (theta, sum(chains)),
         (chains[0], chains[1]),
         (theta, fold_in(batch, corpus, "gibbs").theta),
-        (theta, fold_in(streamed, corpus).theta),
         (theta, fold_in(on_top, corpus).theta),
         (theta, np.random.default_rng(0).random(len(theta))),
     ]
-    shared = (zip(top_five(corpus, first), top_five(corpus, second), strict=True) for first, second in pairs)
-    return [f"{len(top_five(corpus, theta)):,}", *(f"{np.mean([len(a & b) for a, b in each]):.2f}" for each in shared)]
+    cells = [f"{len(top_five(corpus, theta)):,}"]
+    for first, second in pairs:
+        tops = zip(top_five(corpus, first), top_five(corpus, second), strict=True)
+        cells.append(f"{np.mean([len(one & other) for one, other in tops]):.2f}")
+    require(float(cells[1]) >= AGREEMENT_FLOOR, f"CVB0 and Gibbs share only {cells[1]} of the top five")
+    return cells
 
 
 def main() -> None:

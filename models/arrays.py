@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F, fastmath: bool = False) -> F:
-    """Compile on first use. Serial and without the GIL, so that it suits forked workers."""
+    """Compile a function with Numba on first use. It is serial and frees the GIL, which suits forked workers."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
@@ -65,7 +65,7 @@ def look_up(keys: Ints, values: Floats, wanted: Ints) -> Floats:
 
 
 def combine(first: Ints, second: Ints, salt: int) -> Ints:
-    """One key for each pair of keys."""
+    """Hash each pair of keys into one key. Stored weights depend on the result, so it must never change."""
     mixed: Ints = (second.astype(np.int64) + (salt << 40)) * -7046029254386353131
     return first * 6364136223846793005 + (mixed ^ (mixed >> 29))
 

@@ -10,7 +10,7 @@ from models.arrays import Floats, Ints, kernel
 
 @kernel
 def _predict(rows: Floats, features: Ints, thresholds: Floats, values: Floats, depth: int) -> Floats:
-    """A level of one tree at a time over a block of rows, which has no branch to mispredict."""
+    """Sum the trees for each row. A block of rows descends a level at a time, so no branch is mispredicted."""
     totals = np.zeros(len(rows), np.float32)
     nodes = np.empty(64, np.uint32)
     for first in range(0, len(rows), len(nodes)):
@@ -29,7 +29,10 @@ def _predict(rows: Floats, features: Ints, thresholds: Floats, values: Floats, d
 
 @dataclass(frozen=True)
 class Forest:
-    """Each row is a full binary tree: node 1 is the root, and node n has children 2n and 2n + 1."""
+    """Regression trees whose predictions are summed.
+
+    Each row of the arrays is a full binary tree: node 1 is the root, and node n has children 2n and 2n + 1.
+    """
 
     features: Ints
     thresholds: Floats
@@ -54,17 +57,16 @@ class Forest:
 
 
 def fit_forest(rows: Floats, targets: Floats, trees: int, depth: int, rate: float) -> Forest:
+    """Fit gradient-boosted trees. The same data always gives the same forest."""
     from sklearn.ensemble import GradientBoostingRegressor  # slow to import, and only training needs it
 
     fitted = GradientBoostingRegressor(
         n_estimators=trees, max_depth=depth, learning_rate=rate, max_features=0.25, min_samples_leaf=15, random_state=0
     ).fit(rows, targets)
     shape = trees, 2 ** (depth + 1)
-    features, thresholds, values = (
-        np.zeros(shape, np.int32),
-        np.full(shape, np.inf, np.float32),
-        np.zeros(shape, np.float32),
-    )
+    features = np.zeros(shape, np.int32)
+    thresholds = np.full(shape, np.inf, np.float32)
+    values = np.zeros(shape, np.float32)
     for number, (estimator,) in enumerate(fitted.estimators_):
         tree, sources = estimator.tree_, {1: 0}
         for node in range(1, shape[1]):
@@ -81,4 +83,8 @@ def fit_forest(rows: Floats, targets: Floats, trees: int, depth: int, rate: floa
 
 def join_forests(forests: Sequence[Forest]) -> Forest:
     """One forest that predicts the sum."""
-    return Forest(*(np.vstack(arrays) for arrays in zip(*(vars(each).values() for each in forests), strict=True)))
+    return Forest(
+        features=np.vstack([forest.features for forest in forests]),
+        thresholds=np.vstack([forest.thresholds for forest in forests]),
+        values=np.vstack([forest.values for forest in forests]),
+    )

@@ -24,14 +24,17 @@ class Shelf:
 """
 SUMMARIZER = """
 import numpy as np
-from models.summaries.selection import Ranking
+from models.summaries.summarizer import Ranking, Summarizer
 
-def rank(facts, evidence):
-    rows = np.arange(len(facts.value))
-    return Ranking(np.lexsort((-rows, facts.entity)), np.ones(len(rows)))
+class LastFirst:
+    def rank(self, facts, evidence):
+        rows = np.arange(len(facts.value))
+        return Ranking(np.lexsort((-rows, facts.entity)), np.ones(len(rows)))
 
-def why(facts, evidence, row):
-    return "it came last"
+    def why(self, facts, evidence, row):
+        return "it came last"
+
+SUMMARIZER: Summarizer = LastFirst()
 """
 FEED = """
 from api_client.feeds.feed import Change, Update

@@ -17,7 +17,10 @@ Augmentation = Literal["repeat", "categories", "none"]
 
 @dataclass(frozen=True)
 class Documents:
-    """Document `d` holds tokens `starts[d]:starts[d + 1]`. A token of weight w stands for w equal words."""
+    """A corpus as arrays.
+
+    Document `d` holds tokens `starts[d]:starts[d + 1]`. A token of weight w stands for w equal words.
+    """
 
     keys: Ints
     starts: Ints
@@ -33,14 +36,15 @@ class Documents:
 
 
 def is_modelled(relation: Relation) -> bool:
-    """Types and categories are left out like the paper's schema predicates: they would swamp the rest."""
+    """Whether a relation is a topic. Types and categories would swamp the rest, so they are left out."""
     return relation.role in (Role.FACT, Role.HIGHLIGHT) and not relation.incoming
 
 
 def to_documents(facts: Facts, augmentation: Augmentation) -> Documents:
+    """Make a document of each entity's links to other entities."""
     rows = np.flatnonzero(facts.where_relation(is_modelled) & (facts.node_keys[facts.value] != 0))
     used = np.unique(facts.relation[rows]).tolist()
-    topics = sorted({facts.relations[each].name for each in used})
+    topics = sorted({facts.relations[relation].name for relation in used})
     numbers = {name: number for number, name in enumerate(topics)}
     topic_of = np.array([numbers.get(relation.name, -1) for relation in facts.relations], np.int32)
     values = facts.value[rows]

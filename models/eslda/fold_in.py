@@ -7,11 +7,13 @@ import numpy as np
 from models.arrays import Floats, Ints, owners_of, positions_in, starts_of
 from models.eslda import kernels
 from models.eslda.documents import Documents
-from models.eslda.model import BETA, FOLD_IN_SWEEPS, Inference, Model, infer
+from models.eslda.model import BETA, FOLD_IN_SWEEPS, Inference, Model, Slots, infer
 
 
 @dataclass(frozen=True)
 class Folded:
+    """Documents with their θ and φ."""
+
     documents: Documents
     theta: Floats
     """For each token, the probability of its predicate in its document."""
@@ -27,7 +29,7 @@ class Folded:
 
 
 def fold_in(model: Model, documents: Documents, inference: Inference = "cvb0") -> Folded:
-    """Objects and predicates may be new. A document's result does not depend on the others."""
+    """Infer θ and φ for documents, each by itself. Their objects and predicates may be new to the model."""
     topics, observed_topics = model.number_topics(documents)
     slot_starts, observed, slot_topics, mass = kernels.private_pairs(
         positions_in(model.words, documents.words),
@@ -40,21 +42,8 @@ def fold_in(model: Model, documents: Documents, inference: Inference = "cvb0") -
     )
     unseen = np.full(len(topics) - len(model.topics), model.unseen_mass)
     topic_mass = np.concatenate([model.topic_mass, unseen])
-    expected = infer(
-        inference,
-        FOLD_IN_SWEEPS[inference],
-        True,
-        documents.keys,
-        documents.starts,
-        slot_starts[:-1],
-        slot_starts,
-        documents.weights,
-        observed,
-        slot_topics,
-        mass.copy(),
-        topic_mass.copy(),
-        model.alpha,
-    )
+    slots = Slots(slot_starts[:-1], slot_starts, observed, slot_topics, mass, topic_mass)
+    expected = infer(inference, documents, slots, model.alpha, FOLD_IN_SWEEPS[inference], alone=True)
     in_document = kernels.observed_counts(
         documents.starts, slot_starts, slot_topics, expected, observed_topics, len(topics)
     )

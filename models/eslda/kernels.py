@@ -171,26 +171,26 @@ def gibbs(
                         topic = _at(pair_topics[_at(base + slot)])
                         odds[_at(slot)] = in_document[topic] * pair_mass[_at(base + slot)] / topic_mass[topic]
                         total += odds[_at(slot)]
-                    state, chance = next_random(state)
+                    state, uniform = next_random(state)
                     begin, resume = word_starts[token], 0
                     if shared_topic[token] >= 0:
                         old, topic = shared_slot[token], _at(shared_topic[token])
                         stay = (in_document[topic] - 1) * (pair_mass[_at(base + old)] - 1) / (topic_mass[topic] - 1)
                         stays = all_stay = stay / (total - odds[_at(old)] + stay)
-                        while resume < repeats and chance < all_stay:
+                        while resume < repeats and uniform < all_stay:
                             resume += 1
                             all_stay *= stays
                         if resume == repeats:
                             continue
                         # What is left of the random number picks where the first to move goes.
-                        chance = chance * stays / all_stay
+                        uniform = uniform * stays / all_stay
                         visits[slot_starts[token] + old] += repeats * max(sweep - since[token], 0)
                     for word in range(begin + resume, begin + repeats):
                         old = assigned[_at(word)]
                         topic = _at(pair_topics[_at(base + old)])
                         stay = (in_document[topic] - 1) * (pair_mass[_at(base + old)] - 1) / (topic_mass[topic] - 1)
-                        draw = chance * (total - odds[_at(old)] + stay) - stay
-                        state, chance = next_random(state)
+                        draw = uniform * (total - odds[_at(old)] + stay) - stay
+                        state, uniform = next_random(state)
                         if draw < 0:
                             continue
                         total -= odds[_at(old)]

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,14 @@ from models.eslda import kernels
 from models.eslda.documents import Documents, concatenate
 
 Inference = Literal["cvb0", "gibbs"]
+
+# The paper's priors. α is `ALPHA_TOTAL` divided by the number of predicates.
+ALPHA_TOTAL = 50
 BETA = 0.01
+# With these, CVB0 agrees with Gibbs as well as two chains agree, on the DBpedia and Wikidata samples.
 LEARNING_SWEEPS = {"cvb0": 30, "gibbs": 1000}
 FOLD_IN_SWEEPS = {"cvb0": 10, "gibbs": 500}
+
 # Counts are multiples of this, so sums are exact and a share can be taken out without a trace.
 _GRAIN = 1 / 64
 
@@ -29,7 +34,10 @@ SHARE = np.dtype([("word", "<i8"), ("topic", "<i4"), ("count", "<f4"), ("weight"
 
 @dataclass(frozen=True)
 class Model:
-    """Pairs are sorted by word and topic; word `w` has pairs `word_starts[w]:word_starts[w + 1]`."""
+    """The counts of pairs of a word (an object) and a topic (a predicate).
+
+    Pairs are sorted by word and topic; word `w` has pairs `word_starts[w]:word_starts[w + 1]`.
+    """
 
     topics: list[str] = field(default_factory=list)
     words: Ints = empty_field(np.int64)
@@ -51,7 +59,7 @@ class Model:
 
     @property
     def alpha(self) -> float:
-        return 50 / self.topics_in_use
+        return ALPHA_TOTAL / self.topics_in_use
 
     @cached_property
     def pair_mass(self) -> Floats:
@@ -89,11 +97,33 @@ class Model:
         return list(zip(words.tolist(), phi.tolist(), strict=True))
 
 
-def infer(inference: Inference, sweeps: int, alone: bool, keys: Ints, *arrays: Any) -> Floats:
-    """Run either kernel. A document's random numbers depend on its key alone."""
-    if inference == "gibbs":
-        return kernels.gibbs(*arrays, sweeps, alone, keys)  # type: ignore[call-arg]
-    return kernels.cvb0(*arrays, sweeps, alone)  # type: ignore[call-arg]
+class Slots(NamedTuple):
+    """The predicates that each token may take, with their masses. `kernels` explains the arrays."""
+
+    first_pair: Ints
+    starts: Ints
+    observed: Ints
+    pair_topics: Ints
+    pair_mass: Floats
+    topic_mass: Floats
+
+
+def infer(inference: Inference, documents: Documents, slots: Slots, alpha: float, sweeps: int, alone: bool) -> Floats:
+    """Return the expected count in each slot. A document's random numbers depend on its key alone."""
+    arguments = (
+        documents.starts,
+        slots.first_pair,
+        slots.starts,
+        documents.weights,
+        slots.observed,
+        slots.pair_topics,
+        slots.pair_mass.copy(),
+        slots.topic_mass.copy(),
+        alpha,
+        sweeps,
+        alone,
+    )
+    return kernels.gibbs(*arguments, documents.keys) if inference == "gibbs" else kernels.cvb0(*arguments)
 
 
 def learn(
@@ -114,21 +144,8 @@ def learn(
     slot_starts = starts_of(live_starts[word_numbers + 1] - first_pair)
     codes = (owners_of(base.word_starts) * len(topics) + base.pair_topics)[live]
     observed = (np.searchsorted(codes, word_numbers * len(topics) + observed_topics) - first_pair).astype(np.int32)
-    expected = infer(
-        inference,
-        sweeps or LEARNING_SWEEPS[inference],
-        False,
-        documents.keys,
-        documents.starts,
-        first_pair,
-        slot_starts,
-        documents.weights,
-        observed,
-        base.pair_topics[live],
-        base.pair_mass[live],
-        base.topic_mass.copy(),
-        base.alpha,
-    )
+    candidates = Slots(first_pair, slot_starts, observed, base.pair_topics[live], base.pair_mass[live], base.topic_mass)
+    expected = infer(inference, documents, candidates, base.alpha, sweeps or LEARNING_SWEEPS[inference], alone=False)
 
     is_observed = np.zeros(len(expected), bool)
     is_observed[slot_starts[:-1] + observed] = True
@@ -138,9 +155,8 @@ def learn(
     rows = np.empty(len(slots), SHARE)
     rows["word"], rows["topic"] = documents.words[tokens], base.pair_topics[pairs]
     rows["count"] = np.round(expected[slots] / _GRAIN) * _GRAIN
-    rows["weight"], rows["prior"] = (
-        each[tokens] * is_observed[slots] for each in (documents.weights, documents.priors)
-    )
+    rows["weight"] = np.where(is_observed[slots], documents.weights[tokens], 0)
+    rows["prior"] = np.where(is_observed[slots], documents.priors[tokens], 0)
     counts = base.counts + np.bincount(pairs, rows["count"], len(base.counts))
     learned = Model(topics, base.words, base.priors, base.word_starts, base.pair_topics, counts, base.support)
     bounds, data = (np.searchsorted(tokens, documents.starts) * SHARE.itemsize).tolist(), rows.tobytes()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Flags, Ints, owners_of, starts_of
+from models.arrays import Flags, Ints, combine, owners_of, starts_of
 from models.graph.description import Description, Node
 from models.graph.profile import GraphProfile, Relation
 from models.graph.terms import key_of, to_ntriples
@@ -91,12 +91,18 @@ class Facts:
         return self.where_relation(lambda each: each.role is role and not each.incoming)
 
     def neighbour_checksums(self) -> list[int]:
-        """For each entity, a number that changes with its neighbours' and predicates' nodes."""
-        of_terms = np.array([node.checksum + 1 for node in self.nodes], np.int64)[self.value]
-        of_predicates = np.array([node.checksum for node in self.predicate_nodes], np.int64)[self.relation]
-        running = starts_of(of_terms + of_predicates)
-        digests: list[int] = np.diff(running[self.starts]).tolist()
-        return digests
+        """For each entity, a number that changes when one of its neighbours' or predicates' nodes does."""
+        of_values = _checksums(self.nodes)[self.value]
+        of_predicates = _checksums(self.predicate_nodes)[self.relation]
+        running = starts_of(combine(of_values, of_predicates, salt=0))
+        checksums: list[int] = np.diff(running[self.starts]).tolist()
+        return checksums
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What each entity is called."""
+        pairs = zip(self.descriptions, self.own_nodes, strict=True)
+        return [self.profile.value_label(description.iri, node) for description, node in pairs]
 
     @cached_property
     def own_nodes(self) -> list[Node]:
@@ -109,6 +115,13 @@ class Facts:
             (self.descriptions[self.entity[row]].iri, self.terms[self.value[row]]),
         )
         return to_ntriples(ends[relation.incoming], relation.predicate, ends[not relation.incoming])
+
+
+def _checksums(nodes: Sequence[Node]) -> Ints:
+    """Each node's checksum mixed with its key, so that a sum changes when two nodes swap their labels."""
+    keys = np.array([node.key for node in nodes], np.int64)
+    checksums = np.array([node.checksum for node in nodes], np.int64)
+    return combine(np.ones_like(keys), keys ^ checksums, salt=0)
 
 
 def tabulate(descriptions: Sequence[Description], profile: GraphProfile, find_nodes: NodeFinder) -> Facts:

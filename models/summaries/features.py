@@ -1,147 +1,180 @@
-"""What the ranker sees of a fact: traits that any vocabulary has, and the identities of this one."""
+"""What the ranker sees of a fact: features that any vocabulary has, and the identities of this one.
+
+Stored weights refer to features by id. So an id keeps its meaning, and a changed feature gets a new one.
+"""
 
 import functools
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Flags, Floats, Ints, combine, ranks_within
+from models.arrays import Floats, Ints, combine, ranks_within
 from models.graph.facts import Facts
 from models.graph.frequencies import predicate_keys
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
 from models.graph.wording import words_from_iri
-from models.summaries.selection import Evidence
+from models.summaries.ranker import IDENTITY, Features
+from models.summaries.summarizer import Evidence
 from models.summaries.values import Kind
 
-RARE = 0.01
+# Chosen on ESBM 1.2.
+LOWEST_SHARE = 0.01
 """Shares below this count as this, so that a small corpus and a large one look alike."""
 PREDICATE_WORDS = 3
+"""How many of the last words of a predicate's name get a weight of their own."""
+BROAD_CLASS_SHARE = 0.25
+"""A class that more entities than this have says little about them."""
+
+_ROLES = {f"is_{role}": role for role in (Role.LABEL, Role.ALIAS, Role.ABSTRACT, Role.TYPE, Role.CATEGORY)}
+_KINDS = {f"kind_{kind.name.lower()}": kind for kind in Kind}
+_GROUPS = {
+    "its predicate": ("incoming", "predicate_words", "technical", *_ROLES),
+    "how common the predicate is": ("predicate_share", "relative_predicate_share"),
+    "how many values the predicate has": ("value_count", "place_by_popularity", "place_by_spelling"),
+    "the size of the description": ("fact_count", "predicate_count"),
+    "the kind of value": tuple(_KINDS),
+    "the length of the value": ("characters", "place_by_length"),
+    "where the value is from": ("own_namespace",),
+    "how well known the value is": ("value_share", "categories", "relative_categories"),
+    "the value recurring": ("mentions",),
+    "likeness to the entity's name": ("name_overlap",),
+    "ES-LDA": ("theta", "phi"),
+    "what people picked in training": (IDENTITY,),
+}
+EXPLANATIONS = {feature: explanation for explanation, features in _GROUPS.items() for feature in features}
+"""For the id of each feature, what `show --explain` calls it."""
+
+_GENERAL = ("incoming", "technical", *_ROLES, *_KINDS, "own_namespace", "relative_categories", "theta")
+_GENERAL_COUNTS = ("predicate_words", "value_count", "categories", "mentions")
+"""The generalist takes the logarithm of these."""
 _TECHNICAL = re.compile(
     r"\b(ids?|identifier|code|key|number|no|url|link|page|homepage|website|image|photo|thumbnail|depiction|logo|"
     r"caption|size|width|align|colou?r|flag|map|lat|long|latitude|longitude|point|coordinates?)\b|..id$"
 )
-_GENERAL = (
-    "its predicate",
-    "the kind of value",
-    "where the value",
-    "how well known the value is: most",
-    "ES-LDA: theta",
-)
-_COUNTS = (": count", ": words", ": categories", ": mentions")
-_ROLES = (Role.LABEL, Role.ALIAS, Role.ABSTRACT, Role.TYPE, Role.CATEGORY)
 
 
-@dataclass(frozen=True)
-class Features:
-    traits: dict[str, Floats]
-    """Named `group: trait`, where the group is what an explanation says."""
-    general_names: list[str]
-    general: Floats
-    """A column for each of those traits that mean the same in any graph, on a scale that suits a linear model."""
-    is_unreadable: Flags
-    identities: Ints
-    """For each row, a few keys. The first two are those of the relation's name and IRI."""
+class _RelationFeatures(NamedTuple):
+    keys: list[int]
+    words: int
+    is_technical: bool
+
+
+def extract(facts: Facts, evidence: Evidence) -> Features:
+    """Compute the features of every row of a fact table."""
+    relations = [
+        _describe_relation(relation.predicate, node.label, relation.incoming)
+        for relation, node in zip(facts.relations, facts.predicate_nodes, strict=True)
+    ]
+    value_share = evidence.frequencies.of(facts.node_keys)[facts.value]
+    columns = _predicate_columns(facts, evidence, relations) | _value_columns(facts, evidence, value_share)
+    general = {feature: columns[feature] for feature in _GENERAL}
+    general |= {feature: np.log(np.maximum(columns[feature], 1)) for feature in _GENERAL_COUNTS}
+    return Features(columns, general, _identities(facts, evidence, relations, columns, value_share))
 
 
 @functools.lru_cache(maxsize=20_000)
-def _describe_relation(predicate: str, label: str, incoming: bool) -> tuple[list[int], list[float]]:
-    """Keys and traits that depend on the relation alone. The label speaks where the IRI says nothing."""
+def _describe_relation(predicate: str, label: str, incoming: bool) -> _RelationFeatures:
+    """The label stands in for the name where the IRI says nothing, as in Wikidata."""
     from_iri = words_from_iri(predicate).lower()
     words = (label.lower() if label and re.fullmatch(r"p? ?\d+", from_iri) else from_iri).split()
     name = " ".join(words)
     parts = [f"name {name}", f"iri {predicate}", *(f"word {word}" for word in words[-PREDICATE_WORDS:])]
-    keys = [key_of(f"{incoming} {part}") for part in parts] + [0] * (2 + PREDICATE_WORDS - len(parts))
-    return keys, [incoming, len(words), bool(_TECHNICAL.search(name))]
+    padding = [0] * (2 + PREDICATE_WORDS - len(parts))
+    keys = [key_of(f"{incoming} {part}") for part in parts] + padding
+    return _RelationFeatures(keys, len(words), bool(_TECHNICAL.search(name)))
 
 
-def extract(facts: Facts, evidence: Evidence) -> Features:
-    entity, value, runs, sizes = facts.entity, facts.value, facts.run_numbers, facts.run_sizes
-    described = [
-        _describe_relation(relation.predicate, node.label, relation.incoming)
-        for relation, node in zip(facts.relations, facts.predicate_nodes, strict=True)
-    ]
-    relation_keys = np.array([keys for keys, _ in described], np.int64).reshape(-1, 2 + PREDICATE_WORDS)[facts.relation]
-    incoming, predicate_words, technical = np.array([each for _, each in described]).reshape(-1, 3)[facts.relation].T
-    roles = np.array([list(Role).index(each.role) for each in facts.relations], int)[facts.relation]
-    values = evidence.values
-    kinds, lengths, node_keys = values.kinds[value], values.lengths[value], facts.node_keys[value]
-    predicate_share = evidence.frequencies.of(predicate_keys(facts))[facts.relation]
-    value_share = evidence.frequencies.of(facts.node_keys)[value]
-    categories = facts.category_counts[value]
-    in_run = ranks_within(runs, -value_share, -categories)
-    _, twin, counts = np.unique(
-        entity * len(facts.terms) + values.twins[value], return_inverse=True, return_counts=True
-    )
-    mentions = counts[twin]
-    is_at_home = values.namespaces[value] == values.home_namespaces[entity]
-    overlap = _name_overlap(facts, values.texts)
-    relations = np.bincount(entity[facts.run_starts[:-1]], minlength=len(facts.descriptions))[entity]
-
-    def within_entity(measure: Floats | Ints) -> Floats:
-        """Against the entity's highest."""
-        highest = np.zeros(len(facts.descriptions))
-        np.maximum.at(highest, entity, measure)
-        return measure / np.maximum(highest[entity], 1e-12)
-
-    traits = {
-        "its predicate: incoming": incoming,
-        "its predicate: words": predicate_words,
-        "its predicate: technical": technical,
-        **{f"its predicate: {role}": roles == list(Role).index(role) for role in _ROLES},
-        "how common the predicate is: share": np.maximum(predicate_share, RARE),
-        "how common the predicate is: here": within_entity(predicate_share),
-        "how many values the predicate has: count": sizes,
-        "how many values the predicate has: place": in_run,
-        "how many values the predicate has: in order": np.arange(len(runs)) - facts.run_starts[runs],
-        "the size of the description: facts": np.diff(facts.starts)[entity],
-        "the size of the description: predicates": relations,
-        **{f"the kind of value: {kind.name}": kinds == kind for kind in Kind},
-        "the length of the value: characters": lengths,
-        "the length of the value: shortest": ranks_within(runs, lengths),
-        "where the value is from: own namespace": is_at_home,
-        "how well known the value is: share": np.maximum(value_share, RARE),
-        "how well known the value is: categories": 1 + categories,
-        "how well known the value is: most categories": within_entity(categories),
-        "the value recurring: mentions": mentions,
-        "likeness to the entity's name: overlap": overlap,
-        "ES-LDA: theta": within_entity(evidence.theta),
-        "ES-LDA: phi": ranks_within(runs, -evidence.phi),
+def _predicate_columns(facts: Facts, evidence: Evidence, relations: list[_RelationFeatures]) -> dict[str, Floats]:
+    share = evidence.frequencies.of(predicate_keys(facts))[facts.relation]
+    roles = np.array([relation.role.value for relation in facts.relations], str)
+    predicate_counts = np.bincount(facts.entity[facts.run_starts[:-1]], minlength=len(facts.descriptions))
+    return {
+        "incoming": facts.where_relation(lambda relation: relation.incoming).astype(float),
+        "predicate_words": np.array([relation.words for relation in relations], float)[facts.relation],
+        "technical": np.array([relation.is_technical for relation in relations], float)[facts.relation],
+        **{feature: (roles == role.value).astype(float)[facts.relation] for feature, role in _ROLES.items()},
+        "predicate_share": np.maximum(share, LOWEST_SHARE),
+        "relative_predicate_share": _relative(facts, share),
+        "value_count": facts.run_sizes.astype(float),
+        "fact_count": np.diff(facts.starts).astype(float)[facts.entity],
+        "predicate_count": predicate_counts.astype(float)[facts.entity],
+        "theta": _relative(facts, evidence.theta),
     }
-    name, iri = relation_keys[:, 0], relation_keys[:, 1]
-    crossed = (node_keys, kinds, values.namespaces[value], np.minimum(sizes, 4), np.minimum(in_run, 2), overlap)
-    identities = [combine(name, each, salt) for salt, each in enumerate(crossed)]
-    identities += [combine(iri, classes[entity], 0) for classes in _telling_classes(facts, value_share)]
-    identities += [combine(name, values.last_words[value], 9), combine(name, np.minimum(mentions, 3), 10)]
-    general = {name: trait for name, trait in traits.items() if name.startswith(_GENERAL)}
-    general |= {name: np.log(np.maximum(trait, 1)) for name, trait in traits.items() if name.endswith(_COUNTS)}
-    return Features(
-        traits,
-        list(general),
-        np.array(list(general.values()), np.float64).T,
-        facts.is_long_text[value] | ((kinds == Kind.OPAQUE) & is_at_home),
-        np.column_stack([relation_keys, *identities]),
-    )
+
+
+def _value_columns(facts: Facts, evidence: Evidence, value_share: Floats) -> dict[str, Floats]:
+    values, value, runs = evidence.values, facts.value, facts.run_numbers
+    kinds, lengths, categories = values.kinds[value], values.lengths[value], facts.category_counts[value]
+    twins_by_entity = facts.entity * len(facts.terms) + values.twins[value]
+    _, twin, twin_counts = np.unique(twins_by_entity, return_inverse=True, return_counts=True)
+    columns = {
+        **{feature: kinds == kind for feature, kind in _KINDS.items()},
+        "place_by_popularity": ranks_within(runs, -value_share, -categories),
+        "place_by_spelling": np.arange(len(runs)) - facts.run_starts[runs],
+        "characters": lengths,
+        "place_by_length": ranks_within(runs, lengths),
+        "own_namespace": values.namespaces[value] == values.home_namespaces[facts.entity],
+        "value_share": np.maximum(value_share, LOWEST_SHARE),
+        "categories": 1 + categories,
+        "relative_categories": _relative(facts, categories),
+        "mentions": twin_counts[twin],
+        "name_overlap": _name_overlap(facts, values.texts),
+        "phi": ranks_within(runs, -evidence.phi),
+    }
+    return {feature: np.asarray(column, float) for feature, column in columns.items()}
+
+
+def _identities(
+    facts: Facts, evidence: Evidence, relations: list[_RelationFeatures], columns: dict[str, Floats], shares: Floats
+) -> Ints:
+    """Keys for the relation, and for the relation crossed with other things. The salts are part of stored weights."""
+
+    def capped(feature: str, highest: int) -> Ints:
+        return np.minimum(columns[feature], highest).astype(np.int64)
+
+    values, value = evidence.values, facts.value
+    keys = np.array([relation.keys for relation in relations], np.int64).reshape(-1, 2 + PREDICATE_WORDS)
+    keys = keys[facts.relation]
+    name, iri = keys[:, 0], keys[:, 1]
+    crossed = [
+        combine(name, facts.node_keys[value], salt=0),
+        combine(name, values.kinds[value], salt=1),
+        combine(name, values.namespaces[value], salt=2),
+        combine(name, capped("value_count", 4), salt=3),
+        combine(name, capped("place_by_popularity", 2), salt=4),
+        combine(name, capped("name_overlap", 3), salt=5),
+        *(combine(iri, classes[facts.entity], salt=0) for classes in _telling_classes(facts, shares)),
+        combine(name, values.last_words[value], salt=9),
+        combine(name, capped("mentions", 3), salt=10),
+    ]
+    return np.column_stack([keys, *crossed])
+
+
+def _relative(facts: Facts, measure: Floats | Ints) -> Floats:
+    """Each row's measure as a share of its entity's highest."""
+    highest = np.zeros(len(facts.descriptions))
+    np.maximum.at(highest, facts.entity, measure)
+    return measure / np.maximum(highest[facts.entity], 1e-12)
 
 
 def _name_overlap(facts: Facts, texts: list[str]) -> Ints:
-    """3 where a value is the entity's name, 2 where it is part of it, 1 where it holds it."""
-    names = [
-        facts.profile.value_label(each.iri, node).lower()
-        for each, node in zip(facts.descriptions, facts.own_nodes, strict=True)
-    ]
-    pairs = zip(
-        map(names.__getitem__, facts.entity.tolist()), map(texts.__getitem__, facts.value.tolist()), strict=True
-    )
-    return np.array([(name in text) + 2 * (len(text) > 2 and text in name) for name, text in pairs], np.int64)
+    """For each row: 3 where the value is the entity's name, 2 where it is part of it, 1 where it holds it."""
+    names = [name.lower() for name in facts.names]
+    overlaps = []
+    for entity, value in zip(facts.entity.tolist(), facts.value.tolist(), strict=True):
+        name, text = names[entity], texts[value]
+        overlap = 1 if name in text else 0
+        overlaps.append(overlap + 2 if len(text) > 2 and text in name else overlap)
+    return np.array(overlaps, np.int64)
 
 
 def _telling_classes(facts: Facts, value_share: Floats) -> list[Ints]:
-    """For each entity, the keys of its two commonest classes, short of those that most things have."""
+    """For each entity, the keys of its two commonest classes, with very broad classes last."""
     rows = np.flatnonzero(facts.has_role(Role.TYPE))
     shares = value_share[rows]
-    places = ranks_within(facts.entity[rows], np.where(shares > 0.25, shares, -shares))
+    places = ranks_within(facts.entity[rows], np.where(shares > BROAD_CLASS_SHARE, shares, -shares))
     classes = [np.zeros(len(facts.descriptions), np.int64) for _ in range(2)]
     for place, keys in enumerate(classes):
         chosen = rows[places == place]

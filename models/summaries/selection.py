@@ -1,40 +1,16 @@
 """From an order of facts to the k that make a summary."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from models.arrays import Floats, Ints
 from models.graph.facts import Facts
-from models.graph.frequencies import Frequencies
+from models.summaries.summarizer import Ranking
 from models.summaries.values import Kind, Values
-
-if TYPE_CHECKING:
-    from models.summaries.ranked import Blend
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What summarizers go by, besides the facts. θ and φ are ES-LDA's, for each row."""
-
-    theta: Floats
-    phi: Floats
-    frequencies: Frequencies
-    values: Values
-    blend: "Blend" = ()
-    """What the user has trained, if anything."""
-
-
-@dataclass(frozen=True)
-class Ranking:
-    order: Ints
-    """The rows of the fact table, entity by entity, best first."""
-    scores: Floats
 
 
 class Preferences(NamedTuple):
-    """A user's say in one entity's summary."""
+    """The predicates that the user has pinned to one entity's summary, or excluded from it."""
 
     pinned: Collection[str] = ()
     excluded: Collection[str] = ()

@@ -9,64 +9,86 @@ from sklearn.linear_model import Ridge
 from models.arrays import Flags, Floats, Ints
 from models.forest import fit_forest
 from models.graph.facts import Facts
-from models.summaries.features import Features
-from models.summaries.ranked import Ranker, to_rows
+from models.summaries.ranker import IDENTITY, Features, Ranker, to_matrix
 
 Gold = Sequence[Sequence[Collection[str]]]
 """For each entity, people's summaries as N-Triples lines."""
 
 FOLDS = 5
-RIDGE, SHRINKAGE = 4.0, 0.15
-TREES, DEPTH, RATE = 120, 5, 0.06
+
+# Chosen on ESBM 1.2, by cross-validation within each of its graphs and by training on one to score the other.
+RIDGE_PENALTY = 4.0
+GENERALIST_PENALTY = 0.15
+TREES = 120
+TREE_DEPTH = 5
+LEARNING_RATE = 0.06
 
 
-def f_measure(summary: Collection[str], theirs: Sequence[Collection[str]]) -> float:
+def f_measure(summary: Collection[str], gold: Sequence[Collection[str]]) -> float:
+    """The mean F of a summary against each of people's summaries."""
     chosen = set(summary)
-    return float(np.mean([2 * len(chosen.intersection(each)) / max(len(chosen) + len(each), 1) for each in theirs]))
+    scores = [2 * len(chosen.intersection(theirs)) / max(len(chosen) + len(theirs), 1) for theirs in gold]
+    return float(np.mean(scores))
 
 
 def pick_rates(facts: Facts, gold: Gold) -> Floats:
     """For each row, the share of its entity's summaries that have it."""
-    picked = (
-        np.mean([facts.triple(row) in summary for summary in gold[entity]]) for row, entity in enumerate(facts.entity)
-    )
-    return np.fromiter(picked, np.float64)
+    rates = np.zeros(len(facts.entity))
+    for row, entity in enumerate(facts.entity):
+        triple = facts.triple(row)
+        rates[row] = np.mean([triple in summary for summary in gold[entity]])
+    return rates
 
 
-def fit_ranker(facts: Facts, features: Features, rates: Floats, taught: Flags) -> Ranker:
-    """Learn from the entities for which `taught` is true."""
-    rows = np.flatnonzero(taught[facts.entity])
-    entity, targets, identities = (
-        np.unique(facts.entity[rows], return_inverse=True)[1],
-        rates[rows],
-        features.identities[rows],
-    )
-    keys, columns = np.unique(identities, return_inverse=True)
-    row_starts = np.arange(len(rows) + 1) * identities.shape[1]
-    matrix = sparse.csr_matrix(((identities != 0).ravel() * 1.0, columns.ravel(), row_starts), (len(rows), len(keys)))
+def fit_ranker(facts: Facts, features: Features, rates: Floats, is_example: Flags) -> Ranker:
+    """Fit a ranker to the pick rates of the entities for which `is_example` is true."""
+    rows = np.flatnonzero(is_example[facts.entity])
+    _, entity = np.unique(facts.entity[rows], return_inverse=True)
+    targets = rates[rows]
+    keys, matrix = _one_hot(features.identities[rows])
 
-    def fit_ridge(among: Flags) -> Floats:
-        ridge = Ridge(RIDGE, solver="sparse_cg").fit(matrix[among], targets[among])
-        return np.append(ridge.coef_, ridge.intercept_).astype(np.float32)
-
-    # The trees must see the ridge as it is on entities that it has not met.
+    # The trees must see the ridge's score as it is for entities that the ridge has not met.
     identity = np.zeros(len(facts.entity))
-    for held_out in (entity % FOLDS == fold for fold in range(FOLDS)):
-        weights = fit_ridge(~held_out)
+    for fold in range(FOLDS):
+        held_out = entity % FOLDS == fold
+        weights = _fit_ridge(matrix[~held_out], targets[~held_out])
         identity[rows[held_out]] = matrix[held_out] @ weights[:-1] + weights[-1]
-    forest = fit_forest(to_rows(features, identity)[rows], targets, TREES, DEPTH, RATE)
-    return Ranker(_fit_generalist(features.general[rows], targets, entity), keys, fit_ridge(entity >= 0), forest)
+
+    columns = {**features.columns, IDENTITY: identity}
+    general_ids, forest_ids = list(features.general), list(columns)
+    forest_rows = to_matrix(columns, forest_ids, np.float32)[rows]
+    return Ranker(
+        general_ids=general_ids,
+        general_weights=_fit_generalist(to_matrix(features.general, general_ids)[rows], targets, entity),
+        keys=keys,
+        weights=_fit_ridge(matrix, targets),
+        forest_ids=forest_ids,
+        forest=fit_forest(forest_rows, targets, TREES, TREE_DEPTH, LEARNING_RATE),
+    )
 
 
-def _fit_generalist(traits: Floats, rates: Floats, entity: Ints) -> Floats:
+def _one_hot(identities: Ints) -> tuple[Ints, sparse.csr_matrix]:
+    """The distinct keys, and a matrix with a column for each. The key 0 is padding."""
+    keys, columns = np.unique(identities, return_inverse=True)
+    row_starts = np.arange(len(identities) + 1) * identities.shape[1]
+    entries = (identities != 0).ravel().astype(float)
+    return keys, sparse.csr_matrix((entries, columns.ravel(), row_starts), (len(identities), len(keys)))
+
+
+def _fit_ridge(matrix: sparse.csr_matrix, targets: Floats) -> Floats:
+    ridge = Ridge(RIDGE_PENALTY, solver="sparse_cg").fit(matrix, targets)
+    return np.append(ridge.coef_, ridge.intercept_).astype(np.float32)
+
+
+def _fit_generalist(matrix: Floats, rates: Floats, entity: Ints) -> Floats:
     """A softmax over each entity's facts, so that only differences within a description teach anything."""
     picks, entities = np.bincount(entity, rates)[entity], entity.max() + 1
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        odds = np.exp(traits @ weights)
-        chances = odds / np.bincount(entity, odds)[entity]
-        value = -rates @ np.log(chances) / entities + SHRINKAGE * weights @ weights
-        return value, traits.T @ (picks * chances - rates) / entities + 2 * SHRINKAGE * weights
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        odds = np.exp(matrix @ weights)
+        probabilities = odds / np.bincount(entity, odds)[entity]
+        loss = -rates @ np.log(probabilities) / entities + GENERALIST_PENALTY * weights @ weights
+        return loss, matrix.T @ (picks * probabilities - rates) / entities + 2 * GENERALIST_PENALTY * weights
 
-    fitted: Floats = optimize.minimize(loss, np.zeros(traits.shape[1]), jac=True, method="L-BFGS-B").x
+    fitted: Floats = optimize.minimize(loss_and_gradient, np.zeros(matrix.shape[1]), jac=True, method="L-BFGS-B").x
     return fitted

@@ -4,6 +4,7 @@ import functools
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -12,12 +13,16 @@ from models.arrays import Ints
 from models.graph.facts import Facts
 from models.graph.wording import name_from_iri
 
+MAX_CHARACTERS = 200
+"""How much of a literal is looked at."""
 _DATE = re.compile(r"-?\d{4}-\d\d")
 _NUMBER = re.compile(r"[-+\d][-+\d.,e ]*")
 _IMAGE = re.compile(r"\.(jpe?g|png|svg|gif)\b")
 
 
 class Kind(IntEnum):
+    """The kinds of value. Their numbers are part of stored weights."""
+
     NAMED = 0
     """A resource with a name that a person can read."""
     OPAQUE = 1
@@ -32,7 +37,7 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Values:
-    """One entry for each term."""
+    """The terms of a fact table, described. Each field has one entry for each term."""
 
     texts: list[str]
     """In lower case."""
@@ -47,26 +52,40 @@ class Values:
 
 
 def _namespace(iri: str) -> int:
-    """Its host and first segment."""
+    """A checksum of an IRI's host and first segment."""
     return crc32("/".join(iri.split("/", 4)[2:-1][:2]).encode())
 
 
+class _Value(NamedTuple):
+    text: str
+    kind: int
+    namespace: int
+    last_word: int
+
+
 @functools.lru_cache(maxsize=100_000)
-def _describe(term: str, label: str) -> tuple[str, int, int, int]:
+def _describe(term: str, label: str) -> _Value:
     if term[0] == '"':
-        text, _, suffix = term[1:200].rpartition('"') if len(term) <= 200 else (term[1:200], "", "")
+        text, suffix = term[1:MAX_CHARACTERS], ""
+        if len(term) <= MAX_CHARACTERS:
+            text, _, suffix = text.rpartition('"')
         text, namespace = text.lower(), crc32(suffix.encode())
-        if _DATE.match(text) and not suffix.endswith("gYear>"):
-            kind = Kind.DATE
-        elif _NUMBER.fullmatch(text):
-            is_year = suffix.endswith("gYear>") or (len(text) == 4 and "1000" < text < "2100" and not suffix)
-            kind = Kind.YEAR if is_year else Kind.NUMBER
-        else:
-            kind = _kind_of_name(text, Kind.TEXT, Kind.CODE)
+        kind = _kind_of_literal(text, suffix)
     else:
         text, namespace = (label or name_from_iri(term)).lower(), _namespace(term)
         kind = Kind.IMAGE if _IMAGE.search(term.lower()) else _kind_of_name(text, Kind.NAMED, Kind.OPAQUE)
-    return text, int(kind), namespace, crc32(text.rpartition(" ")[2].encode())
+    return _Value(text, int(kind), namespace, crc32(text.rpartition(" ")[2].encode()))
+
+
+def _kind_of_literal(text: str, suffix: str) -> Kind:
+    """`suffix` is what follows the closing quote: a language tag or a datatype."""
+    is_typed_as_year = suffix.endswith("gYear>")
+    if _DATE.match(text) and not is_typed_as_year:
+        return Kind.DATE
+    if _NUMBER.fullmatch(text):
+        looks_like_year = len(text) == 4 and "1000" < text < "2100" and not suffix
+        return Kind.YEAR if is_typed_as_year or looks_like_year else Kind.NUMBER
+    return _kind_of_name(text, Kind.TEXT, Kind.CODE)
 
 
 def _kind_of_name(text: str, readable: Kind, unreadable: Kind) -> Kind:
@@ -80,15 +99,17 @@ def _kind_of_name(text: str, readable: Kind, unreadable: Kind) -> Kind:
 
 
 def describe_values(facts: Facts) -> Values:
-    described = list(map(_describe, facts.terms, [node.label for node in facts.nodes]))
-    texts = [each[0] for each in described]
-    kinds, namespaces, last_words = np.array([each[1:] for each in described], np.int64).reshape(-1, 3).T
+    """Classify every term of a fact table."""
+    described = [_describe(term, node.label) for term, node in zip(facts.terms, facts.nodes, strict=True)]
+    dated = (int(Kind.DATE), int(Kind.YEAR))
     numbers: dict[str, int] = {}
-    is_dated = ((kinds == Kind.DATE) | (kinds == Kind.YEAR)).tolist()
-    twins = [
-        numbers.setdefault(text[:4] if dated else text, len(numbers))
-        for text, dated in zip(texts, is_dated, strict=True)
-    ]
-    homes = np.array([_namespace(each.iri) for each in facts.descriptions], np.int64)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return Values(texts, kinds, lengths, namespaces, last_words, np.array(twins, np.int64), homes)
+    twins = [numbers.setdefault(text[:4] if kind in dated else text, len(numbers)) for text, kind, _, _ in described]
+    return Values(
+        texts=[value.text for value in described],
+        kinds=np.array([value.kind for value in described], np.int64),
+        lengths=np.array([len(value.text) for value in described], np.int64),
+        namespaces=np.array([value.namespace for value in described], np.int64),
+        last_words=np.array([value.last_word for value in described], np.int64),
+        twins=np.array(twins, np.int64),
+        home_namespaces=np.array([_namespace(description.iri) for description in facts.descriptions], np.int64),
+    )

@@ -1,7 +1,11 @@
 """Small made-up graphs."""
 
+import io
 import random
 from pathlib import Path
+
+from api_client.rdf import read_triples
+from benchmarks.graphs import MemoryGraph
 
 EX = "http://kb.example/"
 PREFIXES = f"""@prefix : <{EX}> .
@@ -17,6 +21,10 @@ def write(name, text):
     path = Path(name)
     path.write_text(PREFIXES + text, encoding="utf-8")
     return path
+
+
+def graph_of(text):
+    return MemoryGraph(read_triples(io.BytesIO((PREFIXES + text).encode()), "turtle", EX))
 
 
 def library(books, seed=0):

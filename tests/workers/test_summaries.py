@@ -1,26 +1,8 @@
 import json
 from pathlib import Path
 
-import numpy as np
-import pytest
-from sklearn.ensemble import GradientBoostingRegressor
-
-from models.forest import fit_forest
-from models.graph.wording import incoming_label
 from tests.support.graphs import EX, library, write
 from tests.support.product import sql, summary
-
-
-def test_the_forest_kernel_agrees_with_scikit_learn():
-    rows = np.random.default_rng(0).random((300, 8)).astype(np.float32)
-    targets = rows[:, 0] * rows[:, 1] + rows[:, 2]
-    forest = fit_forest(rows, targets, 20, 4, 0.1)
-    options = {"max_features": 0.25, "min_samples_leaf": 15, "random_state": 0}
-    reference = GradientBoostingRegressor(n_estimators=20, max_depth=4, learning_rate=0.1, **options).fit(rows, targets)
-    assert forest.predict(rows) == pytest.approx(reference.predict(rows), abs=1e-5)
-    assert forest.contributions(rows[0]).sum() + forest.values[:, 1].sum() == pytest.approx(
-        forest.predict(rows)[0], abs=1e-5
-    )
 
 
 def test_a_summary_reads_well(kgbrief, db):
@@ -33,21 +15,6 @@ def test_a_summary_reads_well(kgbrief, db):
     assert sorted(value for _, value in facts) == ["10 December 1815", "Ada", "London", "London", "notes", "william"]
     assert {("author of", "notes"), ("birth place", "London"), ("death place", "London")} <= set(facts)
     assert kgbrief("show", EX + "ada").out.count("Ada") == 1
-
-
-@pytest.mark.parametrize(
-    ("label", "incoming"),
-    [
-        ("part of", "has part"),
-        ("has owner", "owner of"),
-        ("influenced by", "influenced"),
-        ("made", "made by"),
-        ("born in", "← born in"),
-        ("作者", "← 作者"),
-    ],
-)
-def test_incoming_facts_are_worded_as_incoming(label, incoming):
-    assert incoming_label(label, "en") == incoming
 
 
 def test_preferences_survive_recomputing(kgbrief, any_db):

@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import Floats
 from models.graph.facts import Facts
 from models.graph.terms import key_of
-from models.summaries.selection import Evidence
+from models.summaries.summarizer import Evidence
 from workers.context import Context
 from workers.errors import KgbriefError
 from workers.pipeline.desk import Desk
@@ -44,7 +44,7 @@ def _why(enricher: Enricher, facts: Facts, evidence: Evidence, row: int | None) 
         for preferences in enricher.preferences(facts)
     ):
         return "pinned with `kgbrief prefer`"
-    return str(enricher.summarizer.why(facts, evidence, row))
+    return enricher.summarizer.why(facts, evidence, row)
 
 
 def _predicates(context: Context, enricher: Enricher, facts: Facts, theta: Floats) -> list[Record]:

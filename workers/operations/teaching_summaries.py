@@ -12,9 +12,10 @@ from api_client.rdf import read_triples
 from models.arrays import Floats
 from models.graph.facts import Facts
 from models.graph.terms import key_of, to_ntriples
-from models.summaries import ranked
+from models.summaries import ranked, weights
 from models.summaries.features import extract
-from models.summaries.selection import Evidence, Ranking, choose
+from models.summaries.selection import choose
+from models.summaries.summarizer import Evidence, Ranking
 from models.summaries.training import FOLDS, Gold, f_measure, fit_ranker, pick_rates
 from workers.context import Context
 from workers.errors import InputError
@@ -62,12 +63,12 @@ def train_summarizer(context: Context, path: Path) -> Trial:
     folds, scores = np.arange(len(theirs)) % FOLDS, np.zeros(len(theirs))
     for fold in range(FOLDS):
         context.listener.progress("cross-validating", fold, FOLDS)
-        blend = ranked.blend_with(fit_ranker(facts, features, rates, folds != fold), int(np.sum(folds != fold)))
-        ranking = ranked.rank(facts, replace(evidence, blend=blend))
+        blend = weights.blend_with(fit_ranker(facts, features, rates, folds != fold), int(np.sum(folds != fold)))
+        ranking = ranked.SUMMARIZER.rank(facts, replace(evidence, blend=blend))
         scores[folds == fold] = _scores(facts, evidence, ranking, theirs)[folds == fold]
     current = enricher.summarizer.rank(facts, evidence)
-    weights = fit_ranker(facts, features, rates, folds >= 0).to_bytes()
-    context.database.write(set_trained, "summarizer", (len(theirs), weights))
+    stored_ranker = weights.to_bytes(fit_ranker(facts, features, rates, folds >= 0))
+    context.database.write(set_trained, "summarizer", (len(theirs), stored_ranker))
     return Trial(len(theirs), float(_scores(facts, evidence, current, theirs).mean()), float(scores.mean()))
 
 

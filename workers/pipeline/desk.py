@@ -4,7 +4,8 @@ from api_client.addresses import AddressGuard
 from api_client.entities import RemoteSource
 from models.linking.ranked import RankedLinker
 from models.linking.ranked import shipped as shipped_linker
-from models.summaries import ranked
+from models.summaries import weights
+from models.summaries.ranker import Blend
 from workers.context import Context
 from workers.pipeline.indexing import NameIndex
 from workers.pipeline.inference import Enricher
@@ -51,10 +52,10 @@ class Desk:
         self.recipe = self.state.recipe()
         self.graph = Graph(self.context.database, self.recipe.profile(), self.context.settings.neighbour_seconds)
         taught = self.context.database.read(trained.read)
-        self._blend: ranked.Blend = ()
+        self._blend: Blend = ()
         if "summarizer" in taught:
-            examples, weights = taught["summarizer"]
-            self._blend = ranked.blend_with(ranked.Ranker.from_bytes(weights), examples)
+            examples, stored = taught["summarizer"]
+            self._blend = weights.blend_with(weights.from_bytes(stored), examples)
         self.linker = RankedLinker.from_bytes(taught["linker"][1]) if "linker" in taught else shipped_linker()
         allow_named(self._web.guard, self.context.database.read(feeds.names))
         self._clients = {

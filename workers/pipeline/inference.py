@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from types import ModuleType
 
 import orjson
 
@@ -11,9 +10,9 @@ from models import summaries
 from models.eslda.documents import to_documents
 from models.eslda.fold_in import fold_in
 from models.graph.facts import Facts, tabulate
-from models.methods import module_of
-from models.summaries import ranked
-from models.summaries.selection import Evidence, Line, Preferences, choose, to_lines
+from models.summaries.ranker import Blend
+from models.summaries.selection import Line, Preferences, choose, to_lines
+from models.summaries.summarizer import Evidence, Summarizer
 from models.summaries.values import describe_values
 from models.text.words import search_words
 from models.topics.bags import BagBuilder
@@ -33,7 +32,7 @@ class Enricher:
     recipe: StoredRecipe
     version: Version
     learned: Learned
-    blend: ranked.Blend
+    blend: Blend
     bagger: BagBuilder
 
     def enrich(self, entities: Sequence[Stored], earlier: Mapping[int, tuple[int | None, int | None]]) -> list[Result]:
@@ -78,9 +77,9 @@ class Enricher:
         return results
 
     @property
-    def summarizer(self) -> ModuleType:
+    def summarizer(self) -> Summarizer:
         """With summaries turned off, the default: `train` measures against it."""
-        return ranked if self.recipe.summarizer == "none" else module_of(summaries, self.recipe.summarizer)
+        return summaries.load("ranked" if self.recipe.summarizer == "none" else self.recipe.summarizer)
 
     def tabulate(self, entities: Sequence[Stored]) -> Facts:
         return tabulate([each.description for each in entities], self.graph.profile, self.graph.nodes)

@@ -1,0 +1,16 @@
+from models.graph.vocabulary import Role, Vocabulary, expand
+from tests.support.graphs import EX, graph_of
+
+
+def test_what_is_an_entity():
+    graph = graph_of(
+        ":a :p :b . :C a owl:Class . :p rdfs:range :C . _:x :p 1 . :old owl:sameAs :a ."
+        ":linked owl:sameAs <http://other.example/a> ."
+    )
+    assert sorted(graph.entities()) == [EX + "a", EX + "linked"]
+
+
+def test_the_profile_can_be_extended():
+    vocabulary = Vocabulary({Role.LABEL: [EX + "title"], Role.FACT: ["owl:sameAs"]})
+    assert vocabulary.predicates[Role.LABEL][0] == EX + "title"
+    assert not vocabulary.is_bookkeeping(expand("owl:sameAs"))
