@@ -8,7 +8,13 @@ from urllib.parse import urlsplit
 
 from api_client.errors import HostUnavailable, NeverWorks
 
+CONTACT_NEEDED = "Wikimedia blocks clients that give no contact; set KGBRIEF_CONTACT to your e-mail address or web page"
+
 _HOST = re.compile(r"[^:/?#]+://(?:[^/?#]*@)?([^/?#]{0,300})")
+_WIKIMEDIA = re.compile(
+    r"(?:.+\.)?(?:wik(?:idata|imedia|ipedia|tionary|isource|ibooks|iquote|inews|iversity|ivoyage|ifunctions)|mediawiki)"
+    r"\.org\.?(?::\d+)?"
+)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa")
 
@@ -30,6 +36,11 @@ def host_of(url: str) -> str:
     """The host of `url`, with its port if it names one: the unit of limits and reports."""
     found = _HOST.match(url)
     return found[1].lower() if found else ""
+
+
+def is_wikimedia(url: str) -> bool:
+    """Whether `url` is at one of Wikimedia's sites, which block clients that do not say who runs them."""
+    return _WIKIMEDIA.fullmatch(host_of(url)) is not None
 
 
 def origin_of(url: str) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from api_client.errors import FetchError
 
 Links = dict[str, list[str]]
 """For each predicate, the terms at its other end."""
+Document = dict[str, Links]
+"""For each subject, its outgoing triples."""
 
 
 @dataclass(slots=True)
@@ -21,8 +23,10 @@ class Fetched:
     """None if the source could not tell in time."""
     truncated: bool = False
     """Whether some triples were left out."""
-    mentioned: dict[str, Links] = field(default_factory=dict)
+    mentioned: Document = field(default_factory=dict)
     """What the same answer said about other subjects."""
+    helpers: Document = field(default_factory=dict)
+    """The triples of the blank nodes that `outgoing` leads to."""
 
 
 class RemoteSource(Protocol):
@@ -31,5 +35,13 @@ class RemoteSource(Protocol):
     def describe(self, iris: Sequence[str]) -> dict[str, Fetched | FetchError]:
         """The outcome for each IRI. One that is left out was not tried, and can be asked for again."""
 
-    def look_up(self, iris: Sequence[str], predicates: Collection[str]) -> dict[str, Links]:
+    def look_up(self, iris: Sequence[str], predicates: Collection[str]) -> Document:
         """The outgoing triples with these predicates. An IRI that is left out could not be looked up."""
+
+
+@runtime_checkable
+class NodeSource(Protocol):
+    """A remote source that can also describe named helper nodes, at less cost than entities."""
+
+    def describe_nodes(self, iris: Sequence[str]) -> Document:
+        """The outgoing triples of these nodes and of their blank nodes. Raises TryLater if any cannot be had now."""

@@ -27,7 +27,8 @@ class NeverWorks(FetchError):
 
 
 class NotFound(FetchError):
-    """The source answered, and knows no such thing."""
+    """The source answered, and knows no such thing. `is_gone` if it said that this is for good."""
 
-    def __init__(self, message: str, host: str = "") -> None:
+    def __init__(self, message: str, host: str = "", is_gone: bool = False) -> None:
         super().__init__("not_found", message, host)
+        self.is_gone = is_gone

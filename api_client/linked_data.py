@@ -3,12 +3,13 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from urllib.parse import urljoin
 
-from api_client import iris
+from api_client import blank_nodes, iris
 from api_client.addresses import host_of
-from api_client.entities import Fetched, Links
+from api_client.blank_nodes import is_blank
+from api_client.entities import Document, Fetched, Links
 from api_client.errors import FetchError, HostUnavailable, NotFound, TryLater
 from api_client.rdf.answers import ACCEPT, read_answer
 from api_client.web import Web
@@ -16,24 +17,28 @@ from api_client.web import Web
 SECONDS_FOR_A_BATCH = 2.0
 FAILURES_BEFORE_PROBE = 3
 TRIES = 3
-_TOPIC = ("http://xmlns.com/foaf/0.1/primaryTopic", "http://schema.org/mainEntity", "http://schema.org/about")
+_PRIMARY_TOPIC = ("http://xmlns.com/foaf/0.1/primaryTopic",)
+_TOPIC = (*_PRIMARY_TOPIC, "http://schema.org/mainEntity", "http://schema.org/about")
 _SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
-
-Document = dict[str, Links]
-"""The outgoing triples of each subject."""
 
 
 class LinkedDataSource:
+    """A source that dereferences each IRI, one request a document."""
+
     def __init__(self, web: Web) -> None:
         self._web = web
         self._last_good: dict[str, str] = {}
+        """For each host, a URL that has worked."""
+        self._documents: dict[str, Document] = {}
+        """What the latest call of `describe` read, by URL."""
 
     def describe(self, wanted: Sequence[str]) -> dict[str, Fetched | FetchError]:
-        """Stops after two seconds, so that one slow host does not sit on everybody's jobs."""
-        ends = time.monotonic() + SECONDS_FOR_A_BATCH
+        """The outcome for as many IRIs as two seconds allow, so that one slow host does not hold up all jobs."""
+        deadline = time.monotonic() + SECONDS_FOR_A_BATCH
         outcomes: dict[str, Fetched | FetchError] = {}
         failing: dict[str, list[str]] = {}
         down: dict[str, HostUnavailable] = {}
+        self._documents.clear()
         for url, members in _by_document(wanted):
             host = host_of(url)
             if host in down:
@@ -41,48 +46,76 @@ class LinkedDataSource:
                 waiting = HostUnavailable("paused", str(down[host]), down[host].host, down[host].retry_after)
                 outcomes.update(dict.fromkeys(members, waiting))
                 continue
-            if time.monotonic() > ends:
+            if time.monotonic() > deadline:
                 continue
             try:
                 final_url, document = self._read(url)
+            except HostUnavailable as error:
+                down[host] = error
+                outcomes.update(dict.fromkeys(members, error))
+            except TryLater as error:
+                outcomes.update(dict.fromkeys(members, error))
+                failing.setdefault(host, []).extend(members)
+                if len(failing[host]) >= FAILURES_BEFORE_PROBE:
+                    streak = failing.pop(host)
+                    if not self._is_up(url):
+                        down[host] = HostUnavailable(error.cause, str(error), error.host)
+                        outcomes.update(dict.fromkeys(streak, down[host]))
             except FetchError as error:
                 outcomes.update(dict.fromkeys(members, error))
-                if isinstance(error, HostUnavailable):
-                    down[host] = error
-                elif isinstance(error, TryLater):
-                    failing.setdefault(host, []).extend(members)
-                    if len(failing[host]) >= FAILURES_BEFORE_PROBE:
-                        streak = failing.pop(host)
-                        if not self._is_up(url):
-                            down[host] = HostUnavailable(error.cause, str(error), error.host)
-                            outcomes.update(dict.fromkeys(streak, down[host]))
-                continue
-            failing.pop(host, None)
-            outcomes.update(_describe(members, final_url, document))
+            else:
+                failing.pop(host, None)
+                self._documents[url] = document
+                outcomes.update(_describe(members, final_url, document))
         return outcomes
 
-    def look_up(self, wanted: Sequence[str], predicates: Collection[str]) -> dict[str, Links]:
-        found: dict[str, Links] = {}
+    def describe_nodes(self, wanted: Sequence[str]) -> Document:
+        """The outgoing triples of these nodes and of their blank nodes. Raises TryLater.
+
+        A node with no document of its own has what the documents of the latest entities said of it.
+        """
+        found: Document = {}
         for url, members in _by_document(wanted):
-            for _ in range(TRIES):
-                try:
-                    document = self._read(url)[1]
-                except HostUnavailable:
-                    raise
-                except TryLater:
-                    continue
-                except FetchError:
-                    document = {}
-                found.update({iri: document.get(iri, {}) for iri in members})
-                break
+            own = self._documents.get(url) or self._read_patiently(url)
+            for iri in members:
+                document = next((said for said in (own, *self._documents.values()) if iri in said), own)
+                closure = _closure(iri, document)
+                found |= {iri: closure.outgoing, **closure.blank_nodes}
         return found
+
+    def look_up(self, wanted: Sequence[str], predicates: Collection[str]) -> Document:
+        """The outgoing triples of each IRI whose document could be read, whatever their predicates."""
+        found: Document = {}
+        for url, members in _by_document(wanted):
+            try:
+                document = self._read_patiently(url)
+            except HostUnavailable:
+                raise
+            except TryLater:
+                continue
+            found.update({iri: document.get(iri, {}) for iri in members})
+        return found
+
+    def _read_patiently(self, url: str) -> Document:
+        """The document at `url`, after a few tries. It is empty if it will never be had."""
+        tries = 0
+        while True:
+            try:
+                return self._read(url)[1]
+            except TryLater as error:
+                tries += 1
+                if isinstance(error, HostUnavailable) or tries == TRIES:
+                    raise
+            except FetchError:
+                return {}
 
     def _read(self, url: str) -> tuple[str, Document]:
         answer = self._web.fetch(url, ACCEPT)
         scope = hashlib.blake2b(url.encode(), digest_size=8).hexdigest()
         document: Document = {}
         for subject, predicate, value, _ in read_answer(answer):
-            subject, value = (f"_:{scope}{end[2:]}" if end[:2] == "_:" else end for end in (subject, value))
+            # Two documents may use one label for different blank nodes.
+            subject, value = (f"_:{scope}{term[2:]}" if is_blank(term) else term for term in (subject, value))
             document.setdefault(subject, {}).setdefault(predicate, []).append(value)
         if len(self._last_good) > 10_000:
             self._last_good.clear()
@@ -102,18 +135,21 @@ class LinkedDataSource:
         return False
 
 
-def _by_document(wanted: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """IRIs that differ only after `#` share a document. Hosts take turns."""
+def _by_document(wanted: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """Each document's URL with its IRIs, which differ only after `#`. The hosts take turns."""
     documents: dict[str, list[str]] = {}
     for iri in wanted:
         documents.setdefault(iri.partition("#")[0], []).append(iri)
-    turns: Counter[str] = Counter()
+    documents_at_host: Counter[str] = Counter()
+    turns = {}
+    for url in documents:
+        documents_at_host[host_of(url)] += 1
+        turns[url] = documents_at_host[host_of(url)]
+    return [(url, documents[url]) for url in sorted(documents, key=turns.__getitem__)]
 
-    def turn(document: tuple[str, list[str]]) -> int:
-        turns[host_of(document[0])] += 1
-        return turns[host_of(document[0])]
 
-    yield from sorted(documents.items(), key=turn)
+def _closure(iri: str, document: Document) -> blank_nodes.Closure:
+    return blank_nodes.relabel(iri, blank_nodes.closure(document.get(iri, {}), document))
 
 
 def _describe(members: list[str], final_url: str, document: Document) -> dict[str, Fetched | FetchError]:
@@ -128,21 +164,24 @@ def _describe(members: list[str], final_url: str, document: Document) -> dict[st
         if name is None:
             outcomes[iri] = NotFound(f"the RDF of {host_of(iri)} says nothing about it", host_of(iri))
         else:
-            outcomes[iri] = Fetched(name, document.get(name, {}), incoming.get(name, {}), mentioned=document)
+            own = _closure(name, document)
+            outcomes[iri] = Fetched(
+                name, own.outgoing, incoming.get(name, {}), own.is_cut, mentioned=document, helpers=own.blank_nodes
+            )
     return outcomes
 
 
 def _name_in(document: Document, iri: str, final_url: str) -> str | None:
     """The subject under which `document` describes `iri`, which servers often spell their own way."""
-    if iri in document and not _topic(document[iri], document, _TOPIC[:1]):
+    if iri in document and not _topic(document[iri], document, _PRIMARY_TOPIC):
         return iri
-    subjects = {_loosely(subject): subject for subject in sorted(document) if subject[:2] != "_:"}
+    subjects = {_loosely(subject): subject for subject in sorted(document) if not is_blank(subject)}
     fragment = iri.partition("#")[2]
     moved = f"{final_url}#{fragment}" if fragment else final_url
     if name := subjects.get(_loosely(iri)):
-        return _topic(document[name], document, _TOPIC[:1]) or name
-    if name := next((each for each, links in document.items() if iri in links.get(_SAME_AS, ())), None):
-        return name if name[:2] != "_:" else None
+        return _topic(document[name], document, _PRIMARY_TOPIC) or name
+    if name := next((subject for subject, links in document.items() if iri in links.get(_SAME_AS, ())), None):
+        return None if is_blank(name) else name
     if name := subjects.get(_loosely(moved)):
         return _topic(document[name], document, _TOPIC) or name
     if fragment:
@@ -158,8 +197,9 @@ def _name_in(document: Document, iri: str, final_url: str) -> str | None:
 
 def _topic(links: Links, document: Document, predicates: Sequence[str]) -> str | None:
     topics = (topic for predicate in predicates for topic in links.get(predicate, ()))
-    return next((topic for topic in topics if topic in document and topic[:2] != "_:"), None)
+    return next((topic for topic in topics if topic in document and not is_blank(topic)), None)
 
 
 def _loosely(iri: str) -> str:
+    """`iri` without what servers vary: its scheme, `www.`, a last slash and percent-encoding."""
     return iris.plain_spelling(iri).partition("://")[2].removeprefix("www.").removesuffix("/") or iri

@@ -12,6 +12,7 @@ import httpcore
 import httpx
 
 from api_client.addresses import AddressGuard
+from api_client.errors import NeverWorks
 
 GATHER_SECONDS = 0.001
 # httpx times each read on its own, so a server that drips bytes would never time out.
@@ -19,6 +20,8 @@ deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 
 
 class _TimedStream(httpcore.NetworkStream):
+    """A connection whose reads end at the `deadline`."""
+
     def __init__(self, stream: httpcore.NetworkStream) -> None:
         self._stream = stream
         self._short_reads = 0
@@ -50,6 +53,8 @@ class _TimedStream(httpcore.NetworkStream):
 
 
 class _Sockets(httpcore.SyncBackend):
+    """A maker of connections to the addresses that `guard` has checked."""
+
     def __init__(self, guard: AddressGuard | None) -> None:
         self._guard = guard
 
@@ -75,34 +80,40 @@ def _tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-def _transport(guard: AddressGuard | None, proxy: str | None = None) -> httpx.HTTPTransport:
+def _transport(guard: AddressGuard | None, proxy: str | None) -> httpx.HTTPTransport:
     transport = httpx.HTTPTransport(verify=_tls(), proxy=proxy)
-    # httpcore takes a network backend, but httpx has no argument that passes one on.
-    transport._pool._network_backend = _Sockets(guard)
+    # httpcore takes a network backend, but httpx has no argument that passes one on. Were this
+    # private attribute renamed, setting it would do nothing, and requests would go out unchecked.
+    pool: Any = getattr(transport, "_pool", None)
+    if not isinstance(getattr(pool, "_network_backend", None), httpcore.NetworkBackend):
+        versions = f"httpx {httpx.__version__} and httpcore {httpcore.__version__}"
+        raise NeverWorks("no_guard", f"addresses cannot be checked with {versions}; install kgbrief again")
+    pool._network_backend = _Sockets(guard)
     return transport
 
 
 class GuardedTransport(httpx.BaseTransport):
-    """Connects directly, or through the proxy that the environment names, and checks the target."""
+    """A transport that checks each target, and connects directly or through the environment's proxy."""
 
     def __init__(self, guard: AddressGuard) -> None:
         self._guard = guard
-        self._direct = _transport(guard)
-        named = urllib.request.getproxies()
-        self._proxies = {
-            scheme: _transport(None, proxy if "://" in proxy else f"http://{proxy}")
-            for scheme in ("http", "https")
-            if (proxy := named.get(scheme) or named.get("all"))
-        }
+        self._proxies = urllib.request.getproxies()
+        self._transports: dict[str | None, httpx.HTTPTransport] = {}
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         url = request.url
-        proxy = self._proxies.get(url.scheme)
-        if proxy is None or urllib.request.proxy_bypass(url.netloc.decode()):
-            return self._direct.handle_request(request)
+        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
+        if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+            return self._route(None).handle_request(request)
         self._guard.check_for_proxy(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
-        return proxy.handle_request(request)
+        return self._route(proxy if "://" in proxy else f"http://{proxy}").handle_request(request)
+
+    def _route(self, proxy: str | None) -> httpx.HTTPTransport:
+        if proxy not in self._transports:
+            # The proxy itself is trusted, wherever it is.
+            self._transports[proxy] = _transport(None if proxy else self._guard, proxy)
+        return self._transports[proxy]
 
     def close(self) -> None:
-        for transport in (self._direct, *self._proxies.values()):
+        for transport in self._transports.values():
             transport.close()

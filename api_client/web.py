@@ -6,34 +6,35 @@ import io
 import string
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 
 import httpx
 
 from api_client import transport
-from api_client.addresses import AddressGuard, host_of, split_host
-from api_client.errors import FetchError, HostUnavailable, NeverWorks, NotFound, TryLater
+from api_client.addresses import CONTACT_NEEDED, AddressGuard, host_of, is_wikimedia, split_host
+from api_client.errors import FetchError, HostUnavailable, NeverWorks, TryLater
+from api_client.statuses import failure_of
 
 MAX_REDIRECTS = 10
-MAX_RETRY_AFTER = 7 * 86400.0
+MAX_ERROR_BYTES = 1 << 20
 CONNECT_SECONDS = 10.0
 _SAFE_IN_A_FORM = (string.ascii_letters + string.digits + "_.~/:-% ").encode()
-_TIMEOUT_WORDS = (b"timeout", b"timed out", b"time limit", b"s1t00", b"execution time", b"cancelled")
 
 Gate = Callable[[str], AbstractContextManager[object]]
-"""Entered with the URL around every request, to hold it to its host's limits."""
+"""A function from a URL to a context that is entered around its request, to hold it to its host's limits."""
 
 
 @dataclass(frozen=True)
 class Answer:
+    """A successful response, read to its end. `url` is where the redirects led."""
+
     url: str
     headers: Mapping[str, str]
     body: bytes
+    is_unchanged: bool = False
 
 
 class Web:
@@ -57,7 +58,8 @@ class Web:
         self._max_bytes = max_bytes
         self._gate = gate
         self._authorization = {split_host(host): _authorization(secret) for host, secret in (credentials or {}).items()}
-        about = contact or "knowledge graph enrichment"
+        self._has_contact = bool(contact.strip())
+        about = contact.strip() or "knowledge graph enrichment"
         self._headers = {
             "User-Agent": f"kgbrief/{version('kgbrief')} ({about}) httpx/{httpx.__version__}",
             "Accept-Encoding": "gzip",
@@ -65,26 +67,38 @@ class Web:
         self._transport = transport.GuardedTransport(guard)
 
     def close(self) -> None:
+        """Close the connections."""
         self._transport.close()
 
-    def fetch(self, url: str, accept: str, query: str | None = None) -> Answer:
-        """GET `url`, or POST a form with `query` to it, and read the whole answer."""
-        with self._open(url, {"Accept": accept}, query) as response:
+    def fetch(self, url: str, accept: str, etag: str | None = None) -> Answer:
+        """GET `url`, and read the whole answer. With the `etag` of an earlier one, it may be `is_unchanged`."""
+        headers = {"Accept": accept}
+        if etag:
+            headers["If-None-Match"] = etag
+        with self._open(url, headers) as response:
+            if response.status_code == 304:
+                return Answer(str(response.url), response.headers, b"", is_unchanged=True)
+            return Answer(str(response.url), response.headers, self._read(response))
+
+    def post_form(self, url: str, accept: str, fields: Iterable[tuple[str, str]]) -> Answer:
+        """POST `fields` to `url` as a form, and read the whole answer."""
+        form = b"&".join(_form_encoded(name) + b"=" + _form_encoded(value) for name, value in fields)
+        with self._open(url, {"Accept": accept}, form) as response:
             return Answer(str(response.url), response.headers, self._read(response))
 
     @contextmanager
     def stream(self, url: str, headers: Mapping[str, str]) -> Iterator[tuple[str, Iterator[bytes]]]:
-        """The content type, and a body that may go on for ever as long as it never pauses for too long."""
+        """GET `url`, and yield the content type and a body that may go on for ever, if it never pauses for long."""
         with self._open(url, {**headers, "Accept-Encoding": "identity"}) as response:
             transport.deadline.set(float("inf"))
             yield response.headers.get("Content-Type", ""), response.iter_raw()
 
     @contextmanager
-    def _open(self, url: str, headers: Mapping[str, str], query: str | None = None) -> Iterator[httpx.Response]:
+    def _open(self, url: str, headers: Mapping[str, str], form: bytes | None = None) -> Iterator[httpx.Response]:
         """Follow redirects to a successful response whose body is still unread."""
         first_host, seconds_left = "", self._timeout
         for _ in range(MAX_REDIRECTS + 1):
-            request = self._request(url, headers, query, first_host)
+            request = self._request(url, headers, form, first_host)
             first_host = first_host or request.url.host
             with self._gate(url), _translated(host_of(url)):
                 ends = time.monotonic() + seconds_left
@@ -93,51 +107,34 @@ class Web:
                 response.request = request
                 try:
                     if not response.has_redirect_location:
-                        self._check(response)
+                        _check_status(response)
                         yield response
                         return
                     url = str(request.url.join(response.headers["Location"]))
-                    query = None if response.status_code == 303 else query
+                    if response.status_code == 303:
+                        form = None
+                    # An ETag belongs to one URL.
+                    headers = {name: value for name, value in headers.items() if name != "If-None-Match"}
                     seconds_left = ends - time.monotonic()
                 finally:
                     response.close()
         raise NeverWorks("redirect_loop", f"a redirect loop, or over {MAX_REDIRECTS} redirects", first_host)
 
-    def _request(self, url: str, headers: Mapping[str, str], query: str | None, first_host: str) -> httpx.Request:
-        with _translated(""):
-            target = httpx.URL(url).copy_with(userinfo=b"", fragment=None)
-            if (
-                target.scheme not in ("http", "https")
-                or not target.host
-                or "%" in target.host
-                or (target.port or 0) > 65535
-            ):
-                raise NeverWorks("bad_url", f"only http and https URLs can be fetched, not {target}")
+    def _request(self, url: str, headers: Mapping[str, str], form: bytes | None, first_host: str) -> httpx.Request:
+        target = _checked_url(url)
+        if not self._has_contact and is_wikimedia(url):
+            raise NeverWorks("no_contact", CONTACT_NEEDED, host_of(url))
         headers = {**self._headers, **headers}
         port = target.port or (443 if target.scheme == "https" else 80)
         # A secret named without a port is for the usual ports, not for every service of that machine.
         secret = self._authorization.get((target.host, port)) or self._authorization.get((target.host, target.port))
         if secret and first_host in ("", target.host):
             headers["Authorization"] = secret
-        if query:
+        if form:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
         timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS))
-        return httpx.Request(
-            "POST" if query else "GET",
-            target,
-            headers=headers,
-            content=query and _form(query),
-            extensions={"timeout": timeout.as_dict()},
-        )
-
-    def _check(self, response: httpx.Response) -> None:
-        if response.status_code in (200, 203, 204):
-            return
-        # Only the start is read, and only to tell a timeout: servers echo secrets in error pages.
-        start = next(response.iter_raw(), b"")
-        if response.headers.get("Content-Encoding") == "gzip":
-            start = zlib.decompressobj(wbits=31).decompress(start, 1 << 16)
-        raise _failure(response, start.lower())
+        method = "POST" if form else "GET"
+        return httpx.Request(method, target, headers=headers, content=form, extensions={"timeout": timeout.as_dict()})
 
     def _read(self, response: httpx.Response) -> bytes:
         host = host_of(str(response.url))
@@ -158,12 +155,37 @@ class Web:
         return body
 
 
-def _form(query: str) -> bytes:
-    """What `urlencode` gives, without its Python call for each of a long query's characters."""
-    data = query.encode().replace(b"%", b"%25").replace(b"<", b"%3C").replace(b">", b"%3E")
+def _checked_url(url: str) -> httpx.URL:
+    with _translated(""):
+        target = httpx.URL(url).copy_with(userinfo=b"", fragment=None)
+        has_address = target.host and "%" not in target.host and (target.port or 0) <= 65535
+    if target.scheme not in ("http", "https") or not has_address:
+        raise NeverWorks("bad_url", f"only http and https URLs can be fetched, not {target}")
+    return target
+
+
+def _check_status(response: httpx.Response) -> None:
+    is_unchanged = response.status_code == 304 and "If-None-Match" in response.request.headers
+    if response.status_code in (200, 203, 204) or is_unchanged:
+        return
+    # Query services repeat the whole query before they say what went wrong.
+    body = bytearray()
+    with suppress(httpx.TransportError):  # the status says more than a body that broke off
+        for chunk in response.iter_raw():
+            body += chunk
+            if len(body) > MAX_ERROR_BYTES:
+                break
+    if response.headers.get("Content-Encoding") == "gzip":
+        raise failure_of(response, zlib.decompressobj(wbits=31).decompress(body, MAX_ERROR_BYTES))
+    raise failure_of(response, bytes(body))
+
+
+def _form_encoded(text: str) -> bytes:
+    """What `quote_plus` gives, without its Python call for each of a long query's characters."""
+    data = text.encode().replace(b"%", b"%25").replace(b"<", b"%3C").replace(b">", b"%3E")
     for byte in set(data.translate(None, _SAFE_IN_A_FORM)):
         data = data.replace(bytes([byte]), b"%%%02X" % byte)
-    return b"query=" + data.replace(b" ", b"+")
+    return data.replace(b" ", b"+")
 
 
 def _authorization(secret: str) -> str:
@@ -174,6 +196,7 @@ def _authorization(secret: str) -> str:
 
 @contextmanager
 def _translated(host: str) -> Iterator[None]:
+    """Turn the errors of httpx and gzip into FetchErrors that name `host`."""
     try:
         yield
     except FetchError as error:
@@ -189,34 +212,3 @@ def _translated(host: str) -> Iterator[None]:
         raise TryLater("reset", f"{host} broke off the connection", host) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise TryLater("partial", f"the compressed answer of {host} is cut short", host) from error
-
-
-def _failure(response: httpx.Response, start: bytes) -> FetchError:
-    status, host = response.status_code, host_of(str(response.url))
-    message = f"{host} answered HTTP {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
-    wait = retry_after(response.headers.get("Retry-After", ""), time.time())
-    if status == 429 or (status >= 500 and wait is not None):
-        return HostUnavailable("throttled" if status == 429 else "server_error", message, host, wait)
-    if status in (404, 410):
-        return NotFound(message, host)
-    if status in (401, 403):
-        return NeverWorks("unauthorized", f"{message}; check the credentials setting for {host}", host)
-    if status in (408, 504) or (status >= 500 and any(word in start for word in _TIMEOUT_WORDS)):
-        return TryLater("timeout", f"{message}: it ran out of time", host)
-    if status == 206:
-        return TryLater("partial", message, host)
-    if status >= 500 or status in (202, 425):
-        return TryLater("server_error", message, host)
-    return NeverWorks("rejected", message, host)
-
-
-def retry_after(header: str, now: float) -> float | None:
-    """The seconds that a `Retry-After` header asks for, whether it gives a number or a date."""
-    try:
-        if header.strip().isdecimal():
-            return min(float(header), MAX_RETRY_AFTER)
-        moment = parsedate_to_datetime(header)
-    except ValueError:
-        return None
-    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now
-    return min(max(seconds, 0.0), MAX_RETRY_AFTER)

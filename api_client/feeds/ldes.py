@@ -3,91 +3,136 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from hashlib import blake2b
+from typing import NamedTuple, Self
+from urllib.parse import quote, unquote
 
 import orjson
 
-from api_client.entities import Links
-from api_client.errors import FetchError, NeverWorks, NotFound, TryLater
+from api_client.entities import Document, Links
+from api_client.errors import FetchError, HostUnavailable, NeverWorks, NotFound, TryLater
 from api_client.feeds.feed import Change, Update, parse_timestamp
 from api_client.rdf.answers import ACCEPT, read_answer
-from api_client.web import Web
+from api_client.web import Answer, Web
 
 TREE, LDES = "https://w3id.org/tree#", "https://w3id.org/ldes#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _STREAM_SETTINGS = ("timestampPath", "versionOfPath", "versionDeletePath", "versionDeleteObject", "pollingInterval")
 _DELETE = "https://www.w3.org/ns/activitystreams#Delete"
-# A page's mark is this, or else the hashes of the members that have been seen on it.
+_SETTINGS_MARK = "stream"
+"""The name of the one mark that is not a page's URL."""
 _CLOSED = "immutable"
-_STREAM = "stream"
+"""The mark of a page that needs no further visit."""
+_ETAG = "etag="
 
-Page = dict[str, Links]
+
+class _OpenPage(NamedTuple):
+    """What is remembered of a page that may still change: the hashes of its members, and its ETag."""
+
+    members: frozenset[str]
+    etag: str | None
+
+    @classmethod
+    def from_mark(cls, mark: str) -> Self:
+        members, _, etag = mark.partition(_ETAG)
+        return cls(frozenset(members.split()), unquote(etag) or None)
+
+    def mark(self) -> str:
+        words = sorted(self.members)
+        if self.etag and self.etag.isascii():
+            words.append(_ETAG + quote(self.etag))
+        return " ".join(words)
 
 
 class LinkedDataEventStream:
+    """A feed of the members of all pages that `url` leads to, each member once."""
+
     def __init__(self, web: Web, url: str, pause: float | None = None) -> None:
         self._web = web
         self._url = url
         self._chosen_pause = pause
         self.pause: float | None = pause or 10.0
+        self._reported: dict[str, str] = {}
+        """The problem of each page that fails, so that it is not reported again at every poll."""
 
     def read(self, marks: Mapping[str, str]) -> Iterator[Update]:
-        known = {self._url: "", **marks}
-        stream: Links = orjson.loads(known.pop(_STREAM, "{}"))
-        unread = deque(url for url, mark in known.items() if mark != _CLOSED)
+        pages = {self._url: "", **marks}
+        settings: Links = orjson.loads(pages.pop(_SETTINGS_MARK, "{}"))
+        unread = deque(url for url, mark in pages.items() if mark != _CLOSED)
         postponed: FetchError | None = None
         while unread:
             url = unread.popleft()
             try:
-                page, is_closed = self._fetch(url)
+                changes, page_marks = self._visit(url, pages, settings)
+            except HostUnavailable:
+                raise
             except TryLater as error:  # the other pages need not wait for this one
                 postponed = error
-                if error.cause in ("connection", "throttled", "dns"):
-                    raise
                 continue
             except FetchError as error:
                 if url == self._url:
                     raise
-                yield Update(problems=[] if isinstance(error, NotFound) else [f"page {url}: {error}"])
+                yield self._failed(url, error)
                 continue
-            if url == self._url and not any(name.startswith((TREE, LDES)) for links in page.values() for name in links):
-                raise NeverWorks("not_a_feed", "this is no Linked Data Event Stream; check the URL and --kind")
-            stream |= _stream_settings(page)
-            linked = [
-                each for each in _objects(page, TREE + "view", TREE + "node") if each not in known and each[0] != '"'
-            ]
-            members = {_hash(member): member for member in _objects(page, TREE + "member")}
-            seen = set(known[url].split())
-            changes = [_change(page, member, stream) for short, member in members.items() if short not in seen]
-            mark = _CLOSED if is_closed and url != self._url else " ".join(sorted(members))
-            news = dict.fromkeys(linked, "") | {url: mark}
-            unread += linked
-            if changes or linked or mark != known[url]:
-                known |= news
-                changes.sort(key=lambda change: change.at or 0)
-                yield Update(changes, news | {_STREAM: orjson.dumps(stream).decode()})
-        interval = _text(stream.get("pollingInterval", [""])[0])
+            self._reported.pop(url, None)
+            unread += [link for link in page_marks if link not in pages]
+            if changes or page_marks != {url: pages[url]}:
+                pages |= page_marks
+                yield Update(changes, page_marks | {_SETTINGS_MARK: orjson.dumps(settings).decode()})
+        interval = _text(settings.get("pollingInterval", [""])[0])
         if interval.isdecimal() and not self._chosen_pause:
             self.pause = max(float(interval[:9]), 0.1)
         if postponed:
             raise postponed
 
-    def _fetch(self, url: str) -> tuple[Page, bool]:
-        answer = self._web.fetch(url, ACCEPT)
-        page: Page = {}
+    def _visit(self, url: str, pages: Mapping[str, str], settings: Links) -> tuple[list[Change], dict[str, str]]:
+        """Read a page into its new members, and the marks of itself and of its new links. Updates `settings`."""
+        before = _OpenPage.from_mark(pages[url])
+        answer = self._web.fetch(url, ACCEPT, before.etag)
+        if answer.is_unchanged:
+            return [], {url: pages[url]}
+        page: Document = {}
         for subject, predicate, value, _ in read_answer(answer):
             page.setdefault(subject, {}).setdefault(predicate, []).append(value)
-        flags = page.get(answer.url, {}).get(LDES + "immutable", [])
-        is_closed = any(_text(flag) in ("true", "1") for flag in flags)
-        # A link that redirects may lead to another page next time.
-        return page, answer.url == url and (is_closed or "immutable" in answer.headers.get("Cache-Control", ""))
+        is_root = url == self._url
+        if is_root and not any(name.startswith((TREE, LDES)) for links in page.values() for name in links):
+            raise NeverWorks("not_a_feed", "this is no Linked Data Event Stream; check the URL and --kind")
+        settings.update(_stream_settings(page))
+
+        members = {_hash(member): member for member in _objects(page, TREE + "member")}
+        changes = [_change(page, member, settings) for key, member in members.items() if key not in before.members]
+        changes.sort(key=lambda change: change.at or 0)
+
+        links = _objects(page, TREE + "view", TREE + "node")
+        marks = {link: "" for link in links if link not in pages and not link.startswith('"')}
+        if answer.url != url:  # a link that redirects may lead to another page next time
+            marks[url] = _OpenPage(frozenset(members), None).mark()
+        elif _is_immutable(page, answer) and not is_root:
+            marks[url] = _CLOSED
+        else:
+            marks[url] = _OpenPage(frozenset(members), answer.headers.get("ETag")).mark()
+        return changes, marks
+
+    def _failed(self, url: str, error: FetchError) -> Update:
+        """A page that is gone is empty for good. Any other is a problem, and is asked for again at the next poll."""
+        if isinstance(error, NotFound) and error.is_gone:
+            return Update(marks={url: _CLOSED})
+        problem = f"page {url}: {error}"
+        is_new = self._reported.get(url) != problem
+        self._reported[url] = problem
+        return Update(problems=[problem] if is_new else [])
 
 
-def _objects(page: Page, *predicates: str) -> list[str]:
+def _is_immutable(page: Document, answer: Answer) -> bool:
+    flags = page.get(answer.url, {}).get(LDES + "immutable", [])
+    return any(_text(flag) in ("true", "1") for flag in flags) or "immutable" in answer.headers.get("Cache-Control", "")
+
+
+def _objects(page: Document, *predicates: str) -> list[str]:
     return list(dict.fromkeys(value for links in page.values() for name in predicates for value in links.get(name, ())))
 
 
-def _stream_settings(page: Page) -> Links:
-    """Each setting is a list, since a path may be a sequence of predicates."""
+def _stream_settings(page: Document) -> Links:
+    """The stream's settings that `page` states. Each is a list, since a path may be a sequence of predicates."""
     settings: Links = {}
     for name in _STREAM_SETTINGS:
         for value in _objects(page, LDES + name)[:1]:
@@ -99,20 +144,19 @@ def _stream_settings(page: Page) -> Links:
     return settings
 
 
-def _change(page: Page, member: str, stream: Links) -> Change:
+def _change(page: Document, member: str, settings: Links) -> Change:
     def follow(path: list[str]) -> list[str]:
         nodes = [member]
         for step in path:
             nodes = [value for node in nodes for value in page.get(node, {}).get(step, ())]
         return nodes
 
-    entity = follow(stream.get("versionOfPath", ["http://purl.org/dc/terms/isVersionOf"])) or [member]
-    moments = follow(stream.get("timestampPath", ["http://www.w3.org/ns/prov#generatedAtTime"]))
-    kinds = follow(stream.get("versionDeletePath", [RDF + "type"]))
-    is_deleted = stream.get("versionDeleteObject", [_DELETE])[0] in kinds
-    return Change(
-        entity[0], "deleted" if is_deleted else "published", parse_timestamp(_text(moments[0])) if moments else None
-    )
+    entity = follow(settings.get("versionOfPath", ["http://purl.org/dc/terms/isVersionOf"])) or [member]
+    moments = follow(settings.get("timestampPath", ["http://www.w3.org/ns/prov#generatedAtTime"]))
+    kinds = follow(settings.get("versionDeletePath", [RDF + "type"]))
+    is_deleted = settings.get("versionDeleteObject", [_DELETE])[0] in kinds
+    at = parse_timestamp(_text(moments[0])) if moments else None
+    return Change(entity[0], "deleted" if is_deleted else "published", at)
 
 
 def _text(term: str) -> str:

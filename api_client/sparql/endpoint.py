@@ -1,39 +1,44 @@
 """SPARQL 1.1 SELECT queries whose answers are known to be whole."""
 
 from collections.abc import Iterable
+from urllib.parse import unquote_plus
 
 import msgspec
 
 from api_client import iris
 from api_client.addresses import host_of
-from api_client.errors import NeverWorks, NotFound, TryLater
+from api_client.errors import HostUnavailable, NeverWorks, NotFound, TryLater
+from api_client.rdf import literal
 from api_client.rdf.answers import refuse_if_unfinished
-from api_client.rdf.syntax import literal
 from api_client.web import Web
+
+MAX_PAGED_ROWS = 1_000_000
+_JSON_RESULTS = "application/sparql-results+json"
+_DATASET_PARAMETERS = ("default-graph-uri", "named-graph-uri")
 
 
 class Value(msgspec.Struct, frozen=True, gc=False):
+    """An RDF term in SPARQL's JSON results."""
+
     type: str
     value: str
     datatype: str | None = None
     language: str | None = msgspec.field(default=None, name="xml:lang")
 
     def term(self) -> str:
-        """As a term of `api_client.rdf`."""
+        """This value as a term of `api_client.rdf`."""
         if self.type == "uri":
             return self.value
-        return (
-            "_:" + self.value.encode().hex()
-            if self.type == "bnode"
-            else literal(self.value, self.language, self.datatype)
-        )
+        if self.type == "bnode":  # labels such as Virtuoso's nodeID://b1 are not valid in N-Triples
+            return "_:" + self.value.encode().hex()
+        return literal(self.value, self.language, self.datatype)
 
 
 UNBOUND = Value("uri", "")
 
 
 class Row(msgspec.Struct, frozen=True, gc=False):
-    """The variables that queries here may select. Fixed fields decode three times faster than dicts."""
+    """A solution, with the variables that queries here select. Fixed fields decode three times faster than dicts."""
 
     s: Value = UNBOUND
     p: Value = UNBOUND
@@ -69,17 +74,30 @@ def iri_list(members: Iterable[str], separator: str = " ") -> str:
 
 
 class Endpoint:
+    """A SPARQL endpoint at `url`, which may name graphs as `?default-graph-uri=IRI`."""
+
     def __init__(self, web: Web, url: str) -> None:
         self._web = web
         self.url = url
         self.host = host_of(url)
+        self._post_url, self._dataset = _split_dataset(url)
+        self._is_virtuoso = False
+
+    def values(self, variable: str, members: Iterable[str]) -> str:
+        """A pattern that binds `variable` to each of these IRIs, in the form that this server joins first.
+
+        Virtuoso answers ten times sooner when VALUES stands in a subquery. Blazegraph then scans its whole graph.
+        """
+        values = f"VALUES {variable} {{ {iri_list(members)} }}"
+        return f"{{ SELECT {variable} WHERE {{ {values} }} }}" if self._is_virtuoso else values
 
     def select(self, query: str) -> list[Row]:
         """The rows that the server sends, which a row cap may have cut."""
         try:
-            answer = self._web.fetch(self.url, "application/sparql-results+json", query)
+            answer = self._web.post_form(self._post_url, _JSON_RESULTS, [("query", query), *self._dataset])
         except NotFound as error:
             raise NeverWorks("no_endpoint", f"{error}: no SPARQL endpoint is there", self.host) from error
+        self._is_virtuoso = "virtuoso" in answer.headers.get("Server", "").lower()
         refuse_if_unfinished(answer)
         try:
             return _decode(answer.body).results.bindings
@@ -103,13 +121,22 @@ class Endpoint:
             raise Capped(self.host, len(rows))
         return solutions
 
-    def select_pages(self, variables: str, pattern: str, size: int, most: int) -> list[Row]:
+    def select_all(self, variables: str, pattern: str, may_page: bool) -> list[Row]:
+        """All solutions of `pattern`. Past a row cap they come in pages, or else Capped is raised."""
+        try:
+            return self.select_whole(variables, pattern)
+        except Capped as cut:
+            if not (may_page and cut.rows):
+                raise
+            return self._select_pages(variables, pattern, cut.rows)
+
+    def _select_pages(self, variables: str, pattern: str, size: int) -> list[Row]:
         """All solutions of `pattern`, `size` rows a query, checked against their count."""
         distinct = f"SELECT DISTINCT {variables} WHERE {{ {pattern} }}"
         counted = self.select(f"SELECT (COUNT(*) AS ?total) WHERE {{ {distinct} }}")
         total = int(counted[0].total.value) if counted and counted[0].total.value.isdecimal() else -1
-        if total > most:
-            raise NeverWorks("too_large", f"{total:,} triples are over the limit of {most:,}", self.host)
+        if total > MAX_PAGED_ROWS:
+            raise NeverWorks("too_large", f"{total:,} triples are over the limit of {MAX_PAGED_ROWS:,}", self.host)
         rows: list[Row] = []
         # Sorting in a subquery: Virtuoso refuses ORDER BY with a large OFFSET.
         ordered = f"SELECT {variables} WHERE {{ {{ {distinct} ORDER BY {variables} }} }}"
@@ -124,8 +151,24 @@ class Endpoint:
         return self.select("SELECT ?s WHERE { ?s ?p ?o } LIMIT 1")
 
     def is_up(self) -> bool:
+        """Whether the server answers the easiest of queries. Raises HostUnavailable if it asks for a pause."""
         try:
             self.sample()
+        except HostUnavailable:
+            raise
         except TryLater as error:
             return error.cause == "partial"
         return True
+
+
+def _split_dataset(url: str) -> tuple[str, list[tuple[str, str]]]:
+    """Take the protocol's parameters out of `url`, for the body of a form. Others, such as API keys, stay."""
+    address, _, query = url.partition("?")
+    kept, dataset = [], []
+    for parameter in filter(None, query.split("&")):
+        name, _, value = parameter.partition("=")
+        if name in _DATASET_PARAMETERS:
+            dataset.append((name, unquote_plus(value)))
+        else:
+            kept.append(parameter)
+    return f"{address}?{'&'.join(kept)}" if kept else address, dataset

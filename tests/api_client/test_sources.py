@@ -18,8 +18,8 @@ def sparql_source(server):
 
 def described(server, iris):
     return {
-        iri: (sort_links(each.outgoing), sort_links(each.incoming))
-        for iri, each in sparql_source(server).describe(iris).items()
+        iri: (sort_links(found.outgoing), sort_links(found.incoming))
+        for iri, found in sparql_source(server).describe(iris).items()
     }
 
 
@@ -40,7 +40,7 @@ def test_a_batch_takes_three_queries(serve):
 def test_a_hub_keeps_a_hundred_of_each_predicate(serve, cap):
     hub = sparql_source(serve(Sparql(HUB, cap))).describe([EX + "hub"])[EX + "hub"]
     assert hub.truncated
-    assert {predicate: len(set(each)) for predicate, each in hub.incoming.items()} == {
+    assert {predicate: len(set(found)) for predicate, found in hub.incoming.items()} == {
         EX + "likes": 100,
         EX + "near": 1,
     }
@@ -60,17 +60,19 @@ def test_a_hub_that_times_out_keeps_its_own_triples(serve):
 
 def test_bad_luck_does_not_make_a_hub(serve):
     engine, luck = Sparql(HUB), iter([Reply("{")] * 3)
-    server = serve(
-        lambda request: next(luck, None) or engine(request) if "HAVING" in request.query else engine(request)
-    )
-    assert not sparql_source(server).describe([EX + "one"])[EX + "one"].truncated
+
+    def answer(request):
+        return next(luck, None) or engine(request) if "GROUP BY" in request.query else engine(request)
+
+    assert not sparql_source(serve(answer)).describe([EX + "one"])[EX + "one"].truncated
+    assert not list(luck)
 
 
 def test_one_bad_entity_does_not_fail_its_batch(serve):
     engine = Sparql(PREFIXES + library(20))
     server = serve(lambda request: Reply(status=500) if "book7>" in request.query else engine(request))
     found = sparql_source(server).describe([*books(20), EX + "nothing"])
-    assert {iri: type(each) for iri, each in found.items() if isinstance(each, Exception)} == {
+    assert {iri: type(found) for iri, found in found.items() if isinstance(found, Exception)} == {
         EX + "book7": TryLater,
         EX + "nothing": NotFound,
     }
@@ -78,7 +80,7 @@ def test_one_bad_entity_does_not_fail_its_batch(serve):
 
 def test_an_endpoint_that_fails_everything_is_down(serve):
     server = serve(lambda _: Reply(status=502))
-    assert {type(each) for each in sparql_source(server).describe(books(100)).values()} == {HostUnavailable}
+    assert {type(found) for found in sparql_source(server).describe(books(100)).values()} == {HostUnavailable}
     assert len(server.requests) < 10
 
 

@@ -4,13 +4,16 @@ import time
 from email.utils import formatdate
 from urllib.parse import parse_qs
 
+import httpcore
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from api_client.addresses import AddressGuard
 from api_client.errors import HostUnavailable, NeverWorks, NotFound, TryLater
-from api_client.web import Web, _form, retry_after
+from api_client.feeds.sse import EventStream, by_field
+from api_client.statuses import retry_after
+from api_client.web import Web, _form_encoded
 from tests.support.web import RESET, Reply
 
 
@@ -85,6 +88,27 @@ def test_a_proxy_is_a_route_and_the_target_is_still_checked(serve, monkeypatch):
     assert len(proxy.requests) == 1
 
 
+def test_nothing_is_sent_if_the_guard_cannot_be_installed(serve, monkeypatch):
+    original = httpcore.ConnectionPool.__init__
+
+    def with_renamed_attribute(pool, *arguments, **options):
+        original(pool, *arguments, **options)
+        pool._backend = vars(pool).pop("_network_backend")
+
+    monkeypatch.setattr(httpcore.ConnectionPool, "__init__", with_renamed_attribute)
+    server = serve(lambda _: Reply("ok"))
+    with pytest.raises(NeverWorks, match="cannot be checked"):
+        fetch(server)
+    assert not server.requests
+
+
+def test_an_event_may_hold_a_unicode_line_separator(serve):
+    event = 'data: {"comment": "a\u2028b", "uri": "urn:a"}\n\n'
+    server = serve(lambda _: Reply([event], headers={"Content-Type": "text/event-stream"}))
+    (update,) = EventStream(Web(AddressGuard([server.host])), server.url, by_field("uri")).read({})
+    assert [change.iri for change in update.changes] == ["urn:a"]
+
+
 @given(st.text(min_size=1))
 def test_any_query_survives_the_form(query):
-    assert parse_qs(_form(query).decode("ascii")) == {"query": [query]}
+    assert parse_qs("query=" + _form_encoded(query).decode("ascii")) == {"query": [query]}

@@ -15,9 +15,13 @@ import pyoxigraph
 class Request:
     path: str
     headers: dict
-    query: str
-    """The SPARQL query, if it was one."""
+    form: dict
     at: float
+
+    @property
+    def query(self):
+        """The SPARQL query, if it was one."""
+        return self.form.get("query", [""])[0]
 
 
 @dataclass
@@ -48,17 +52,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         form = parse_qs(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode())
-        request = Request(self.path, dict(self.headers), form.get("query", [""])[0], time.time())
+        request = Request(self.path, dict(self.headers), form, time.time())
         self.server.requests.append(request)
         reply = self.server.answer(request)
         is_whole = isinstance(reply.body, str | bytes)
         self.close_connection = reply is RESET or not is_whole
         if reply is RESET:
             return
-        pieces = (
-            each.encode() if isinstance(each, str) else each for each in ([reply.body] if is_whole else reply.body)
-        )
-        self.send_response(reply.status)
+        pieces = [reply.body] if is_whole else reply.body
+        pieces = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
+        self.send_response_only(reply.status)
         if is_whole:
             pieces = list(pieces)
             self.send_header("Content-Length", len(pieces[0]))
