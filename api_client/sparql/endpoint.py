@@ -37,6 +37,11 @@ class Value(msgspec.Struct, frozen=True, gc=False):
 UNBOUND = Value("uri", "")
 
 
+def server_label(blank_node: str) -> str:
+    """The server's own label of a blank node that `Value.term` wrote."""
+    return bytes.fromhex(blank_node.removeprefix("_:")).decode()
+
+
 class Row(msgspec.Struct, frozen=True, gc=False):
     """A solution, with the variables that queries here select. Fixed fields decode three times faster than dicts."""
 
@@ -81,7 +86,8 @@ class Endpoint:
         self.url = url
         self.host = host_of(url)
         self._post_url, self._dataset = _split_dataset(url)
-        self._is_virtuoso = False
+        self.is_virtuoso = False
+        """Whether the latest answer came from Virtuoso, which names itself in a header."""
 
     def values(self, variable: str, members: Iterable[str]) -> str:
         """A pattern that binds `variable` to each of these IRIs, in the form that this server joins first.
@@ -89,7 +95,7 @@ class Endpoint:
         Virtuoso answers ten times sooner when VALUES stands in a subquery. Blazegraph then scans its whole graph.
         """
         values = f"VALUES {variable} {{ {iri_list(members)} }}"
-        return f"{{ SELECT {variable} WHERE {{ {values} }} }}" if self._is_virtuoso else values
+        return f"{{ SELECT {variable} WHERE {{ {values} }} }}" if self.is_virtuoso else values
 
     def select(self, query: str) -> list[Row]:
         """The rows that the server sends, which a row cap may have cut."""
@@ -97,7 +103,7 @@ class Endpoint:
             answer = self._web.post_form(self._post_url, _JSON_RESULTS, [("query", query), *self._dataset])
         except NotFound as error:
             raise NeverWorks("no_endpoint", f"{error}: no SPARQL endpoint is there", self.host) from error
-        self._is_virtuoso = "virtuoso" in answer.headers.get("Server", "").lower()
+        self.is_virtuoso = "virtuoso" in answer.headers.get("Server", "").lower()
         refuse_if_unfinished(answer)
         try:
             return _decode(answer.body).results.bindings

@@ -43,6 +43,9 @@ def wait_until(condition, seconds=60, every=0.05):
 
 
 class Server:
+    """A process that is ready once `port` accepts connections."""
+
+    start_seconds = 300
     stop_signal = signal.SIGTERM
 
     def __init__(self, command, port, url, **options):
@@ -51,7 +54,11 @@ class Server:
     def start(self):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen(self.command, **quiet, **self.options)
-        wait_until(self.is_ready)
+        try:
+            wait_until(self.is_ready, self.start_seconds)
+        except BaseException:
+            self.stop()
+            raise
         return self
 
     def is_ready(self):
@@ -74,11 +81,11 @@ class Server:
         self.stop()
 
 
-def redis():
-    """It keeps nothing on disk, so a restart loses all its data."""
+def redis(*options):
+    """A Redis that keeps nothing on disk, so that a restart loses all its data."""
     port = free_port()
     command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "", "--appendonly", "no"]
-    return Server(command, port, f"redis://127.0.0.1:{port}/0")
+    return Server([*command, *options], port, f"redis://127.0.0.1:{port}/0")
 
 
 class _Postgres(Server):
@@ -95,11 +102,7 @@ class _Postgres(Server):
 def postgres():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb, server, port = program("initdb", *debian), program("postgres", *debian), free_port()
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        options = {"user": user, "cwd": folder}
+    with _folder_for_a_server() as options:
         setup = [initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run(setup, check=True, capture_output=True, **options)
         command = [server, "-D", "data", "-p", port, "-h", "127.0.0.1", "-k", "", "-c", "shared_buffers=512MB"]
@@ -128,3 +131,88 @@ def oxigraph(files):
         command = [binary, "serve-read-only", "-l", folder, "-b", f"127.0.0.1:{port}"]
         with Server(command, port, f"http://127.0.0.1:{port}/query") as running:
             yield running
+
+
+@contextmanager
+def pgbouncer(postgres):
+    """A pooler in transaction mode before `postgres`, with fewer server connections than kgbrief opens."""
+    binary, port = program("pgbouncer", "/usr/sbin"), free_port()
+    with _folder_for_a_server() as options:
+        Path(options["cwd"], "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+        )
+        url = f"postgresql://postgres@127.0.0.1:{port}/postgres"
+        with Server([binary, "pgbouncer.ini"], port, url, **options) as running:
+            yield running
+
+
+@contextmanager
+def redis_with_tls():
+    """Redis for `localhost` on TLS only. Its self-signed certificate is in the file `certificate`."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        key, certificate = Path(folder, "key.pem"), Path(folder, "certificate.pem")
+        request = [program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"]
+        request += ["-nodes", "-keyout", key, "-out", certificate]
+        request += ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+        subprocess.run(request, check=True, capture_output=True)
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", 0, "--save", "", "--tls-port", port]
+        command += ["--tls-key-file", key, "--tls-cert-file", certificate, "--tls-auth-clients", "no"]
+        with Server(command, port, f"rediss://localhost:{port}/0") as running:
+            running.certificate = certificate
+            yield running
+
+
+@contextmanager
+def sentinel(master, name):
+    """A Sentinel that watches the Redis `master` under `name`, and fails over after half a second."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "sentinel.conf").write_text(
+            f"bind 127.0.0.1\nport {port}\nsentinel monitor {name} 127.0.0.1 {master.port} 1\n"
+            f"sentinel down-after-milliseconds {name} 500\nsentinel failover-timeout {name} 3000\n"
+        )
+        command = [program("redis-server"), "sentinel.conf", "--sentinel"]
+        with Server(command, port, f"sentinel://127.0.0.1:{port}", cwd=folder) as running:
+            yield running
+
+
+@contextmanager
+def rabbitmq(consumer_timeout):
+    """A RabbitMQ that closes a channel whose message is unacknowledged for `consumer_timeout` seconds."""
+    # Debian's wrapper on the PATH would use the system's user and folders.
+    binary = shutil.which("/usr/lib/rabbitmq/bin/rabbitmq-server") or program("rabbitmq-server")
+    port, mapper_port = free_port(), free_port()
+    mapper = Server([program("epmd"), "-address", "127.0.0.1", "-port", mapper_port], mapper_port, "")
+    with tempfile.TemporaryDirectory() as folder, mapper:
+        Path(folder, "plugins").write_text("[].")
+        Path(folder, "rabbitmq.conf").write_text(
+            f"listeners.tcp.1 = 127.0.0.1:{port}\ndistribution.listener.interface = 127.0.0.1\n"
+            f"consumer_timeout = {consumer_timeout * 1000}\nchannel_tick_interval = 500\n"
+        )
+        env = {
+            "HOME": folder,
+            "ERL_EPMD_ADDRESS": "127.0.0.1",
+            "ERL_EPMD_PORT": str(mapper_port),
+            "RABBITMQ_NODENAME": f"kgbrief{port}@localhost",
+            "RABBITMQ_DIST_PORT": str(free_port()),
+            "RABBITMQ_CONF_ENV_FILE": f"{folder}/none",
+            "RABBITMQ_CONFIG_FILE": f"{folder}/rabbitmq.conf",
+            "RABBITMQ_ENABLED_PLUGINS_FILE": f"{folder}/plugins",
+            "RABBITMQ_MNESIA_BASE": f"{folder}/data",
+            "RABBITMQ_LOG_BASE": f"{folder}/logs",
+        }
+        with Server([binary], port, f"amqp://127.0.0.1:{port}", env=os.environ | env, cwd=folder) as running:
+            yield running
+
+
+@contextmanager
+def _folder_for_a_server():
+    """Options of Popen, for a server that refuses to run as root."""
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        yield {"user": user, "cwd": folder}
