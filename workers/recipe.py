@@ -9,7 +9,7 @@ from pydantic_settings import NoDecode
 
 from models import summaries, types
 from models.graph.profile import GraphProfile
-from models.graph.vocabulary import Role, Vocabulary
+from models.graph.vocabulary import Setting, Vocabulary
 
 USUAL_TOPICS = 100
 
@@ -43,7 +43,7 @@ class Recipe(BaseModel):
     augment: Literal["repeat", "categories", "none"] = "repeat"
     inference: Literal["cvb0", "gibbs"] = "cvb0"
     language: Annotated[str, AfterValidator(_language_tag)] = "en"
-    vocabulary: dict[Role, list[str]] = {}
+    vocabulary: dict[Setting, list[str]] = {}
 
     @property
     def topic_count(self) -> int:

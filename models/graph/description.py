@@ -1,7 +1,10 @@
 """What is known of an entity, and the little that is known of its neighbours."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from models.graph.terms import Triple
 
 Links = dict[str, list[str]]
 """For each predicate, the terms at its other end. Predicates and terms are sorted and distinct."""
@@ -9,16 +12,29 @@ Links = dict[str, list[str]]
 INCOMING_CAP = 100
 
 
+class Trail(NamedTuple):
+    """The way from a record, through helper nodes, to one value."""
+
+    position: int
+    """The value's place in its list, from 1, or 0 if it is in none."""
+    triples: tuple[Triple, ...]
+
+
 @dataclass(slots=True)
 class Description:
+    """The triples of one node. In a record, paths through its helpers stand among the predicates."""
+
     iri: str
     outgoing: Links
     incoming: Links
     truncated: bool = False
-    """Whether some incoming triples were left out."""
+    """Whether some triples were left out."""
+    trails: Mapping[tuple[bool, str, str], Trail] = field(default_factory=dict)
+    """For each fact that is not one plain triple, by whether it is incoming, its path and its value."""
 
     @property
     def size(self) -> int:
+        """The number of its facts."""
         own = sum(map(len, self.outgoing.values()))
         return own + sum(map(len, self.incoming.values()))
 
@@ -35,12 +51,13 @@ class Node:
     parents: tuple[str, ...] = ()
     """Its superclasses."""
     hidden: bool = False
-    """Not to be mentioned: it would tell a reader nothing, or it was deleted or forgotten."""
+    """Whether to leave it out of facts: it would tell a reader nothing, or it was deleted or forgotten."""
     checksum: int = 0
     """Changes when any of the above does."""
 
 
 def sort_links(links: Links) -> Links:
+    """Sort predicates and terms, and drop repeats and predicates with no terms."""
     return {
         predicate: values if len(values) == 1 else sorted(set(values))
         for predicate, values in sorted(links.items())
@@ -49,6 +66,7 @@ def sort_links(links: Links) -> Links:
 
 
 def merge(parts: Iterable[Links]) -> Links:
+    """Unite what several sources say of one node."""
     merged: Links = {}
     for links in parts:
         for predicate, values in links.items():

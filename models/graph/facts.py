@@ -3,25 +3,26 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 
 from models.arrays import Flags, Ints, combine, owners_of, starts_of
-from models.graph.description import Description, Node
-from models.graph.profile import GraphProfile, Relation
-from models.graph.terms import key_of, to_ntriples
-from models.graph.vocabulary import Role, label_holder
-from models.graph.wording import language_rank
+from models.graph.description import Description, Node, Trail
+from models.graph.profile import GraphProfile, Relation, label_holders
+from models.graph.terms import key_of, to_ntriples, unit_of
+from models.graph.vocabulary import Role
+from models.graph.wording import language_rank, readable_quantity
 
 NodeFinder = Callable[[Collection[str]], Mapping[str, Node]]
 _NO_NODE = Node(0, "")
 LONG_TEXT = 160
-_UNTAGGED = 99
+UNTAGGED = 99
 
 
 @dataclass
 class Facts:
-    """One row for each triple that is no bookkeeping, in the order of the descriptions.
+    """The fact table: one row for each fact that is no bookkeeping, in the order of the descriptions.
 
     An entity's rows are `starts[i]:starts[i + 1]`: outgoing first, sorted by predicate and value.
     """
@@ -37,19 +38,23 @@ class Facts:
     predicate_nodes: list[Node]
     terms: list[str]
     nodes: list[Node]
+    language_ranks: Ints
+    """For each term, how well its language suits the reader, from 0. A term with no language has `UNTAGGED`."""
 
     @cached_property
     def entity(self) -> Ints:
+        """For each row, a position in `descriptions`."""
         return owners_of(self.starts)
 
     @cached_property
     def run_starts(self) -> Ints:
-        """A run is the rows of one entity with one relation."""
+        """Where each run starts. A run is the rows of one entity with one relation."""
         changes = np.diff(self.entity * len(self.relations) + self.relation, prepend=-1)
         return np.append(np.flatnonzero(changes), len(changes))
 
     @cached_property
     def run_numbers(self) -> Ints:
+        """For each row, the number of its run."""
         return owners_of(self.run_starts)
 
     @cached_property
@@ -66,7 +71,7 @@ class Facts:
 
     @cached_property
     def entity_keys(self) -> Ints:
-        return np.array([key_of(each.iri) for each in self.descriptions], np.int64)
+        return np.array([key_of(description.iri) for description in self.descriptions], np.int64)
 
     @cached_property
     def node_keys(self) -> Ints:
@@ -80,15 +85,24 @@ class Facts:
 
     @cached_property
     def relation_labels(self) -> list[str]:
+        """For each relation, what a reader sees of it."""
         return list(map(self.profile.relation_label, self.relations, self.predicate_nodes))
 
+    @cached_property
+    def label_groups(self) -> Ints:
+        """For each row, a number that it shares with its entity's rows that a reader sees under the same label."""
+        numbers: dict[str, int] = {}
+        of_relations = np.array([numbers.setdefault(label, len(numbers)) for label in self.relation_labels], np.int64)
+        return self.entity * len(numbers) + of_relations[self.relation]
+
     def where_relation(self, test: Callable[[Relation], bool]) -> Flags:
+        """For each row, whether its relation passes the test."""
         passes: Flags = np.array([test(relation) for relation in self.relations], bool)
         return passes[self.relation]
 
     def has_role(self, role: Role) -> Flags:
         """For each row, whether it is an outgoing fact with that role."""
-        return self.where_relation(lambda each: each.role is role and not each.incoming)
+        return self.where_relation(lambda relation: relation.role is role and not relation.incoming)
 
     def neighbour_checksums(self) -> list[int]:
         """For each entity, a number that changes when one of its neighbours' or predicates' nodes does."""
@@ -107,14 +121,21 @@ class Facts:
     @cached_property
     def own_nodes(self) -> list[Node]:
         """Each entity as a node."""
-        return [self.profile.node(each.iri, each.outgoing) for each in self.descriptions]
+        return [self.profile.node(record.iri, record.outgoing) for record in self.descriptions]
+
+    def trail(self, row: int) -> Trail | None:
+        """The way through helper nodes to a row's value, if the row is not one plain triple."""
+        relation, trails = self.relations[self.relation[row]], self.descriptions[self.entity[row]].trails
+        return trails.get((relation.incoming, relation.predicate, self.terms[self.value[row]])) if trails else None
 
     def triple(self, row: int) -> str:
-        relation, ends = (
-            self.relations[self.relation[row]],
-            (self.descriptions[self.entity[row]].iri, self.terms[self.value[row]]),
-        )
-        return to_ntriples(ends[relation.incoming], relation.predicate, ends[not relation.incoming])
+        """The entity's own triple of a row, as a line of N-Triples."""
+        relation, trail = self.relations[self.relation[row]], self.trail(row)
+        if trail:
+            return to_ntriples(*trail.triples[-1 if relation.incoming else 0])
+        iri, value = self.descriptions[self.entity[row]].iri, self.terms[self.value[row]]
+        subject, value = (value, iri) if relation.incoming else (iri, value)
+        return to_ntriples(subject, relation.predicate, value)
 
 
 def _checksums(nodes: Sequence[Node]) -> Ints:
@@ -125,6 +146,7 @@ def _checksums(nodes: Sequence[Node]) -> Ints:
 
 
 def tabulate(descriptions: Sequence[Description], profile: GraphProfile, find_nodes: NodeFinder) -> Facts:
+    """Make the fact table of these records. Bookkeeping, hidden nodes and other languages are left out."""
     relations: list[Relation] = []
     numbers: tuple[dict[str, int], dict[str, int]] = ({}, {})
     run_relations: list[int] = []
@@ -139,7 +161,8 @@ def tabulate(descriptions: Sequence[Description], profile: GraphProfile, find_no
                 if number is None:
                     relation = profile.relation(predicate, incoming)
                     number = known[predicate] = len(relations) if relation else -1
-                    relations += [relation] if relation else []
+                    if relation:
+                        relations.append(relation)
                 if number >= 0:
                     run_relations.append(number)
                     run_sizes.append(len(terms))
@@ -149,30 +172,40 @@ def tabulate(descriptions: Sequence[Description], profile: GraphProfile, find_no
     terms = list(dict.fromkeys(values))
     positions = dict(zip(terms, range(len(terms)), strict=True))
     value = np.fromiter(map(positions.__getitem__, values), np.int32, len(values))
-    holders = [label_holder(relation.predicate) for relation in relations]
-    found = find_nodes([term for term in terms if term[0] != '"'] + holders)
+    holders = [holder for relation in relations for holder in label_holders(relation.predicate)]
+    has_paths = any(description.trails for description in descriptions)
+    units = {term: unit for term in terms if term[0] == '"' and (unit := unit_of(term))} if has_paths else {}
+    found = find_nodes([term for term in (*terms, *units.values()) if term[0] != '"'] + holders)
     nodes = [_NO_NODE if term[0] == '"' else found[term] for term in terms]
+    for term, unit in units.items():
+        label = readable_quantity(term, found.get(unit, _NO_NODE).label)
+        nodes[positions[term]] = Node(0, label, hidden=not label, checksum=crc32(label.encode()))
     kept = ~np.array([node.hidden for node in nodes], bool)[value]
-    kept &= _in_best_language(terms, value, starts_of(np.array(run_sizes, np.int64)), profile.language)
+    ranks = _language_ranks(terms, profile.language)
+    kept &= _in_best_language(ranks[value], starts_of(np.array(run_sizes, np.int64)))
     return Facts(
-        descriptions,
-        profile,
-        starts_of(kept.astype(np.int64))[ends],
-        np.repeat(np.array(run_relations, np.int32), run_sizes)[kept],
-        value[kept],
-        relations,
-        [found[holder] for holder in holders],
-        terms,
-        nodes,
+        descriptions=descriptions,
+        profile=profile,
+        starts=starts_of(kept.astype(np.int64))[ends],
+        relation=np.repeat(np.array(run_relations, np.int32), run_sizes)[kept],
+        value=value[kept],
+        relations=relations,
+        predicate_nodes=[profile.predicate_node(relation.predicate, found) for relation in relations],
+        terms=terms,
+        nodes=nodes,
+        language_ranks=ranks,
     )
 
 
-def _in_best_language(terms: list[str], value: Ints, run_starts: Ints, language: str) -> Flags:
-    """Of the translations that one predicate offers, only the reader's is a fact worth having."""
+def _language_ranks(terms: list[str], language: str) -> Ints:
     tagged = [position for position, term in enumerate(terms) if term[0] == '"' and term[-1] not in '">']
-    ranks = np.full(len(terms), _UNTAGGED)
+    ranks = np.full(len(terms), UNTAGGED)
     ranks[tagged] = [language_rank(terms[position].rpartition("@")[2], language) for position in tagged]
-    ranks = ranks[value]
+    return ranks
+
+
+def _in_best_language(ranks: Ints, run_starts: Ints) -> Flags:
+    """For each row, whether it has no language or the best that its predicate offers the reader."""
     best = np.minimum.reduceat(ranks, run_starts[:-1])[owners_of(run_starts)]
-    kept: Flags = (ranks == best) | (ranks == _UNTAGGED)
+    kept: Flags = (ranks == best) | (ranks == UNTAGGED)
     return kept

@@ -1,184 +1,237 @@
-"""The vocabulary profile: which predicates mean label, type, category and so on."""
+"""The vocabulary: which predicates mean label, type, category and so on, and which nodes are entities."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
+from models.graph import lexicon, paths, standards
 from models.graph.description import Links
-from models.graph.terms import is_iri, local_name, parse_literal
+from models.graph.prefixes import PREFIXES, SCHEMA_ORG, expand
+from models.graph.terms import is_iri, parse_literal
+from models.graph.wording import words_of
 
-PREFIXES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
-    "owl": "http://www.w3.org/2002/07/owl#",
-    "xsd": "http://www.w3.org/2001/XMLSchema#",
-    "skos": "http://www.w3.org/2004/02/skos/core#",
-    "prov": "http://www.w3.org/ns/prov#",
-    "schema": "http://schema.org/",
-    "foaf": "http://xmlns.com/foaf/0.1/",
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "dct": "http://purl.org/dc/terms/",
-    "void": "http://rdfs.org/ns/void#",
-    "geo": "http://www.w3.org/2003/01/geo/wgs84_pos#",
-    "georss": "http://www.georss.org/georss/",
-    "dbo": "http://dbpedia.org/ontology/",
-    "dbp": "http://dbpedia.org/property/",
-    "dbr": "http://dbpedia.org/resource/",
-    "wd": "http://www.wikidata.org/entity/",
-    "wdt": "http://www.wikidata.org/prop/direct/",
-    "wikibase": "http://wikiba.se/ontology#",
-}
+__all__ = ["PREFIXES", "Conventions", "Role", "Setting", "Vocabulary", "expand", "is_noise", "label_holder"]
+
+RDF_TYPE = expand("rdf:type")
 
 
 class Role(StrEnum):
+    """What a predicate or path is used for."""
+
     LABEL = "label"
     ALIAS = "alias"
+    GIVEN_NAME = "given_name"
+    FAMILY_NAME = "family_name"
     ABSTRACT = "abstract"
     TYPE = "type"
     SUPERCLASS = "superclass"
     CATEGORY = "category"
     REDIRECT = "redirect"
     DISAMBIGUATION = "disambiguation"
+    DEPRECATED = "deprecated"
+    REPLACEMENT = "replacement"
+    """Where a deprecated term leads."""
     COORDINATES = "coordinates"
     POPULARITY = "popularity"
+    IDENTIFIER = "identifier"
+    """Evidence for the models, but nothing for a reader."""
     BOOKKEEPING = "bookkeeping"
     HIGHLIGHT = "highlight"
     """A fact that says what something is known as or for."""
     FACT = "fact"
 
 
-# Within a role, earlier predicates are preferred.
-_BUILT_IN = {
-    Role.LABEL: "rdfs:label skos:prefLabel schema:name foaf:name dct:title dc:title",
-    Role.ALIAS: "skos:altLabel skos:hiddenLabel schema:alternateName dbo:alias foaf:nick dct:alternative "
-    "http://www.geneontology.org/formats/oboInOwl#hasExactSynonym",
-    Role.ABSTRACT: "dbo:abstract rdfs:comment schema:abstract schema:description dbo:description "
-    "dct:abstract dct:description dc:description skos:definition skos:scopeNote",
-    Role.TYPE: "rdf:type wdt:P31",
-    Role.SUPERCLASS: "rdfs:subClassOf wdt:P279",
-    Role.CATEGORY: "dct:subject dc:subject skos:subject schema:category",
-    Role.REDIRECT: "dbo:wikiPageRedirects",
-    Role.DISAMBIGUATION: "dbo:wikiPageDisambiguates",
-    Role.COORDINATES: "georss:point wdt:P625 geo:lat geo:long schema:latitude schema:longitude",
-    Role.POPULARITY: "dbo:wikiPageInLinkCount wikibase:sitelinks dbo:populationTotal wdt:P1082",
-    Role.HIGHLIGHT: "wdt:P106 wdt:P800 dbo:occupation dbo:profession dbo:knownFor dbo:notableWork "
-    "schema:jobTitle schema:hasOccupation",
-    Role.BOOKKEEPING: "owl:sameAs schema:sameAs skos:exactMatch rdfs:isDefinedBy rdfs:seeAlso "
-    "prov:wasDerivedFrom foaf:isPrimaryTopicOf foaf:primaryTopic schema:mainEntityOfPage schema:version "
-    "schema:dateModified dct:modified void:inDataset rdf:subject rdf:predicate rdf:object "
-    "owl:annotatedSource owl:annotatedTarget owl:versionInfo",
+Setting = Role | Literal["helper", "entity"]
+Settings = Mapping[Setting, Sequence[str]]
+"""What the user says: predicates or paths for each role, and the classes whose members are helpers or entities."""
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What `discovery` has found out about one graph, beyond what the standards say."""
+
+    roles: dict[Role, list[str]] = field(default_factory=dict)
+    helpers: list[str] = field(default_factory=list)
+    """The classes of its helper nodes that have IRIs, and predicates that mark such a helper with no class."""
+    classes_are_entities: bool = False
+
+
+_OWN_ROLES = {
+    Role.LABEL: [paths.NAME],
+    Role.ALIAS: [paths.ALIAS],
+    Role.ABSTRACT: [paths.DESCRIPTION],
+    Role.IDENTIFIER: [paths.IDENTIFIER],
 }
-_BY_NAME = dict.fromkeys(("abstract", "description", "summary"), Role.ABSTRACT)
-"""What these mean in any vocabulary."""
-_BOOKKEEPING = re.compile(
-    r"dbpedia\.org/(ontology|property)/wikiPage|^http://wikiba\.se/|wikidata\.org/prop/(?!direct/)"
-    r"|[/#](externalLink|internalLink|wikiLink|relatedPage|sameAs)$"
+_NODE_ROLES = (Role.LABEL, Role.GIVEN_NAME, Role.FAMILY_NAME, Role.TYPE, Role.SUPERCLASS, Role.CATEGORY)
+_NOISE = re.compile(
+    r"/\.well-known/genid/|/entity/statement/|/prop/novalue/|^http://www\.wikidata\.org/(reference|value)/"
+    r"|/wiki/Special:EntityData/|^https?://[\w.-]+\.wik[a-z]+\.org/wiki/(?!Special:FilePath/)"
 )
-_NOT_ENTITY_CLASSES = (
-    "rdfs:Class rdfs:Datatype rdf:Property rdf:Statement owl:Class owl:Ontology owl:ObjectProperty "
-    "owl:DatatypeProperty owl:AnnotationProperty owl:FunctionalProperty owl:TransitiveProperty "
-    "owl:SymmetricProperty owl:InverseFunctionalProperty owl:Restriction owl:Axiom wikibase:Property "
-    "wikibase:Statement wikibase:Reference wikibase:Dump"
-)
-_NOT_ENTITY_PREDICATES = (
-    "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:equivalentClass owl:equivalentProperty "
-    "owl:inverseOf wikibase:directClaim wikibase:rank"
-)
-_WIKIDATA_PLUMBING = re.compile(
-    r"https?://www\.wikidata\.org/(entity/(statement/|P\d)|reference/|value/|prop/|wiki/Special:EntityData/)"
-)
-_NOISE = (
-    "_:",
-    PREFIXES["wikibase"],
-    *(f"http://www.wikidata.org/{each}/" for each in ("entity/statement", "reference", "value")),
-)
-_WIKI_PAGE = re.compile(r"https?://[\w.-]+\.wik[a-z]+\.org/wiki/(?!Special:FilePath/)")
-_NUMBER = re.compile(r"-?\d+(\.\d+)?,-?\d")  # as in a `geo:` URI
-_SAME_AS = PREFIXES["owl"] + "sameAs"
-_RDF_TYPE = PREFIXES["rdf"] + "type"
-
-
-def expand(name: str) -> str:
-    """The IRI for `name`, which may use a built-in prefix."""
-    prefix, _, rest = name.strip().strip("<>").partition(":")
-    return PREFIXES[prefix] + rest if prefix in PREFIXES and not _NUMBER.match(rest) else name.strip().strip("<>")
-
-
-def _expand_all(names: Sequence[str]) -> list[str]:
-    expanded = [expand(name) for name in names]
-    return expanded + [iri.replace("http:", "https:") for iri in expanded if iri.startswith(PREFIXES["schema"])]
+_SAME_AS = expand("owl:sameAs")
+_OBO_ID = re.compile(r'"([A-Za-z]+):(\d+)"')
 
 
 class Vocabulary:
-    """The built-in profile, with the user's predicates ahead of it."""
+    """The user's settings, the graph's own conventions and the standards, in that order of authority."""
 
-    def __init__(self, extra: Mapping[Role, Sequence[str]] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        conventions: Conventions | None = None,
+        standard_names: tuple[str, ...] = standards.ALL,
+    ) -> None:
+        self.settings = settings or {}
+        self.conventions = conventions or Conventions()
+        self.standard_names = standard_names
+        self.standards = standards.load(standard_names)
+
+        chosen = {role: _spell_out(self.settings.get(role, ())) for role in Role}
+        built_in = {role: self.standards.roles.get(role, []) + _OWN_ROLES.get(role, []) for role in Role}
+        self._stated: dict[str, Role] = {}
+        for source in (chosen, self.conventions.roles, built_in):
+            for role, predicates in source.items():
+                self._stated = dict.fromkeys(predicates, role) | self._stated
         self._roles: dict[str, Role] = {}
-        built_in = {role: names.split() for role, names in _BUILT_IN.items()}
-        for profile in (extra or {}, built_in):
-            for role, names in profile.items():
-                for predicate in _expand_all(names):
-                    self._roles.setdefault(predicate, role)
-        self._known: dict[str, Role] = {}
-        self.predicates = {role: [predicate for predicate, its in self._roles.items() if its == role] for role in Role}
+        self.predicates: dict[Role, list[str]] = {}
+        """For each role, the predicates and paths that are stated to have it, the preferred first."""
+        for role in Role:
+            candidates = dict.fromkeys([*chosen[role], *built_in[role], *self.conventions.roles.get(role, ())])
+            self.predicates[role] = [predicate for predicate in candidates if self._stated[predicate] is role]
         self.node_roles = {
-            predicate: role
-            for predicate, role in self._roles.items()
-            if role in (Role.LABEL, Role.TYPE, Role.SUPERCLASS, Role.CATEGORY)
+            paths.steps_of(path)[0].predicate: role
+            for role in _NODE_ROLES
+            for path in self.predicates[role]
+            if path != paths.NAME
         }
         """The predicates that a neighbour is looked up for."""
-        self._schema_classes = frozenset(_expand_all(_NOT_ENTITY_CLASSES.split()))
-        self._schema_predicates = frozenset(_expand_all(_NOT_ENTITY_PREDICATES.split()))
 
-    def role(self, predicate: str) -> Role:
-        if predicate not in self._known:
-            guess = (
-                Role.BOOKKEEPING if _BOOKKEEPING.search(predicate) else _BY_NAME.get(local_name(predicate), Role.FACT)
-            )
-            self._known[predicate] = self._roles.get(predicate, guess)
-        return self._known[predicate]
+        self._entity_classes = frozenset(_spell_out(self.settings.get("entity", ())))
+        helpers = [*_spell_out(self.settings.get("helper", ())), *self.conventions.helpers, *self.standards.helpers]
+        self.helper_marks = frozenset(helpers) - self._entity_classes
+        """The classes of helper nodes, and predicates that mark a helper with no class."""
+        self._schema_terms = frozenset(self.standards.schema_terms)
+        self._class_terms = frozenset(self.standards.class_terms)
+        self._bookkeeping = self.standards.pattern("bookkeeping")
+        self._plumbing = self.standards.pattern("plumbing")
+        self._always_entity = self.standards.pattern("entities")
+
+    def with_conventions(self, conventions: Conventions) -> "Vocabulary":
+        """The same settings and standards, for a graph with these conventions."""
+        return Vocabulary(self.settings, conventions, self.standard_names)
+
+    def is_stated(self, path: str) -> bool:
+        """Whether the role of a predicate or path is stated, and not just guessed from its name."""
+        return path in self._stated
+
+    def role(self, path: str) -> Role:
+        """The role of a predicate or path."""
+        role = self._roles.get(path)
+        if role is None:
+            role = self._roles[path] = self._stated.get(path) or self._guess_role(path)
+        return role
+
+    def _guess_role(self, path: str) -> Role:
+        if " " in path:
+            if stated := self._stated.get(paths.without_notes(path)):
+                return Role.FACT if stated is Role.SUPERCLASS else stated
+            roles = {self.role(step.predicate) for step in paths.steps_of(path)}
+            return next((role for role in (Role.BOOKKEEPING, Role.IDENTIFIER) if role in roles), Role.FACT)
+        words = words_of(path)
+        if self._bookkeeping.search(path) or lexicon.RECORD_KEEPING.search(words):
+            return Role.BOOKKEEPING
+        if lexicon.DESCRIPTION.search(words):
+            return Role.ABSTRACT
+        return Role.IDENTIFIER if lexicon.IDENTIFIER.search(words) else Role.FACT
 
     def is_bookkeeping(self, predicate: str) -> bool:
+        """Whether a predicate's triples are no facts about their subject."""
         role = self.role(predicate)
-        return role in (Role.BOOKKEEPING, Role.REDIRECT, Role.DISAMBIGUATION) or (
-            role == Role.POPULARITY and _BOOKKEEPING.search(predicate) is not None
-        )
+        if role is Role.POPULARITY:
+            return self._bookkeeping.search(predicate) is not None
+        return role in (Role.BOOKKEEPING, Role.REDIRECT, Role.DISAMBIGUATION, Role.DEPRECATED)
+
+    def terms(self, outgoing: Links, role: Role) -> list[str]:
+        """The values that a node has in a role, those of the preferred predicates first."""
+        return [term for predicate in self.predicates[role] if predicate in outgoing for term in outgoing[predicate]]
+
+    def is_deprecated(self, outgoing: Links) -> bool:
+        """Whether a node is marked as no longer in use."""
+        return any(term.lower().startswith(('"true"', '"1"')) for term in self.terms(outgoing, Role.DEPRECATED))
 
     def redirect(self, iri: str, outgoing: Links) -> str | None:
-        """Where `iri` has moved to, if it has."""
-        for predicate in self.predicates[Role.REDIRECT]:
-            if predicate in outgoing and is_iri(target := outgoing[predicate][0]):
-                return target
+        """Where `iri` has moved to, if it has. A deprecated term has moved to its replacement."""
+        targets = self.terms(outgoing, Role.REDIRECT)
+        if self.is_deprecated(outgoing):
+            targets += map(_resolve_obo_id, self.terms(outgoing, Role.REPLACEMENT))
         # A merged Wikidata item keeps nothing but a link to the item that took it in.
-        if _SAME_AS in outgoing and all(map(self.is_bookkeeping, outgoing)):
+        if _SAME_AS in outgoing and "/" in iri and all(map(self.is_bookkeeping, outgoing)):
             namespace = iri[: iri.rfind("/") + 1]
-            targets = (other for other in outgoing[_SAME_AS] if other.startswith(namespace) and other != iri)
-            return next(targets, None) if namespace else None
-        return None
+            targets += [other for other in outgoing[_SAME_AS] if other.startswith(namespace) and other != iri]
+        return next(filter(is_iri, targets), None) if targets else None
 
     def disambiguation_targets(self, outgoing: Links) -> list[str]:
         """What a disambiguation page lists."""
-        return [
-            term for each in self.predicates[Role.DISAMBIGUATION] for term in outgoing.get(each, ()) if is_iri(term)
-        ]
+        return list(filter(is_iri, self.terms(outgoing, Role.DISAMBIGUATION)))
+
+    def is_helper(self, iri: str, outgoing: Links) -> bool:
+        """Whether a node only holds facts about a record, as every blank node does."""
+        return iri[0] == "_" or self.is_marked_as_helper(outgoing)
+
+    def is_marked_as_helper(self, outgoing: Links) -> bool:
+        """Whether a node has a helper's class or, if it has no class, a helper's predicate."""
+        marks = outgoing.get(RDF_TYPE, outgoing)
+        return not self.helper_marks.isdisjoint(marks) and self._entity_classes.isdisjoint(marks)
+
+    def is_class(self, outgoing: Links) -> bool:
+        """Whether a node is a class of an ontology."""
+        return _is_marked(outgoing, self._class_terms)
+
+    def is_always_entity(self, iri: str, outgoing: Links) -> bool:
+        """Whether a standard or the user says that nodes like this one are entities."""
+        return bool(self._always_entity.search(iri)) or not self._entity_classes.isdisjoint(outgoing.get(RDF_TYPE, ()))
 
     def is_entity(self, iri: str, outgoing: Links) -> bool:
-        """Whether this is an IRI subject that is no class, property, ontology, redirect or statement."""
-        return bool(
-            outgoing
-            and is_iri(iri)
-            and self._schema_predicates.isdisjoint(outgoing)
-            and self._schema_classes.isdisjoint(outgoing.get(_RDF_TYPE, ()))
-            and not _WIKIDATA_PLUMBING.match(iri)
-            and not self.redirect(iri, outgoing)
-        )
+        """Whether a node gets a card: it has an IRI and triples, and is no helper, schema term or retired term."""
+        if not (outgoing and is_iri(iri)) or self.is_marked_as_helper(outgoing):
+            return False
+        if _is_marked(outgoing, self._schema_terms) or self._plumbing.search(iri) or is_wiki_page(iri, outgoing):
+            return False
+        if self.is_class(outgoing):
+            is_content = self.conventions.classes_are_entities or self.is_always_entity(iri, outgoing)
+            if not is_content or outgoing.keys() == {RDF_TYPE}:
+                return False
+        return not (self.is_deprecated(outgoing) or self.redirect(iri, outgoing))
+
+
+def _is_marked(outgoing: Links, marks: frozenset[str]) -> bool:
+    return not (marks.isdisjoint(outgoing) and marks.isdisjoint(outgoing.get(RDF_TYPE, ())))
+
+
+def _spell_out(names: Iterable[str]) -> list[str]:
+    """Expand the prefixes of predicates, paths or classes. schema.org's terms get both of their spellings."""
+    spelled = [" ".join(map(expand, name.split())) for name in names if name.strip()]
+    http, https = SCHEMA_ORG
+    return spelled + [name.replace(http, https) for name in spelled if http in name]
+
+
+def _resolve_obo_id(term: str) -> str:
+    """Ontologies converted from the OBO format name a replacement by its id, such as "GO:0005575"."""
+    found = _OBO_ID.match(term)
+    return f"http://purl.obolibrary.org/obo/{found[1]}_{found[2]}" if found else term
 
 
 def is_noise(term: str) -> bool:
     """Whether a value tells a reader nothing: a blank node, an unknown value, a wiki's page or plumbing."""
-    return (
-        term.startswith(_NOISE) or "/.well-known/genid/" in term or ("/wiki/" in term and bool(_WIKI_PAGE.match(term)))
-    )
+    return term.startswith(("_:", PREFIXES["wikibase"])) or _NOISE.search(term) is not None
+
+
+def is_wiki_page(iri: str, outgoing: Links) -> bool:
+    """Whether a node is a Wikibase item's article on a wiki, or such a wiki itself."""
+    if PREFIXES["wikibase"] + "wikiGroup" in outgoing:
+        return True
+    return "/wiki/" in iri and PREFIXES["schema"] + "about" in outgoing and PREFIXES["schema"] + "isPartOf" in outgoing
 
 
 def label_holder(predicate: str) -> str:
