@@ -3,6 +3,7 @@
 The result depends on nothing but the triples of the sample and of the nodes that they lead to.
 """
 
+import heapq
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -13,7 +14,7 @@ from models.graph import helpers, lexicon, paths
 from models.graph.description import Description, Links
 from models.graph.prefixes import expand
 from models.graph.records import NodeReader, RecordReader
-from models.graph.terms import is_iri, local_name, parse_literal
+from models.graph.terms import is_iri, key_of, local_name, parse_literal
 from models.graph.vocabulary import RDF_TYPE, Conventions, Role, Vocabulary, label_holder
 from models.graph.wording import best_label, name_from_iri, plain_words, words_of
 
@@ -48,6 +49,11 @@ _WIKIBASE_ROLES = {"instance of": Role.TYPE, "subclass of": Role.SUPERCLASS}
 Item = TypeVar("Item")
 Signature = tuple[str, ...]
 """All the classes of a node. Nodes are judged in groups that share one, so a broad class hides no narrow one."""
+
+
+def sample_of(subjects: Iterable[str]) -> list[str]:
+    """Draw the sample from all the subjects of a graph."""
+    return heapq.nsmallest(SAMPLE_SIZE, filter(is_iri, subjects), key=key_of)
 
 
 def discover(
@@ -162,7 +168,7 @@ class _Survey:
         return self.vocabulary.is_always_entity(iri, links) or self.vocabulary.is_class(links)
 
     def is_wrapper(self, members: Mapping[str, Links]) -> bool:
-        """Whether these nodes have no label, and lie under their owners' IRIs or just hold a name or a value."""
+        """Whether these nodes have no label, and lie under their owners' IRIs or are a name, an address or the like."""
         vocabulary = self.vocabulary
         if _share(members.values(), lambda links: vocabulary.terms(links, Role.LABEL)) > MOST:
             return False
@@ -179,7 +185,8 @@ class _Survey:
             is_bare = len(own) == 1 and links[own[0]][0][0] == '"'
             is_named_as_one = helpers.is_name_node(links) or lexicon.NAME_OF_SOMETHING.search(words_of(owner[0]))
             has_content = is_bare and (is_named_as_one or lexicon.CONTENT.search(words_of(own[0])))
-            return bool(helpers.is_under(iri, owner[1]) or has_content or helpers.is_name_node(links))
+            has_class = helpers.is_name_node(links) or any(map(lexicon.HELPER_CLASS.search, helpers.class_words(links)))
+            return bool(helpers.is_under(iri, owner[1]) or has_content or has_class)
 
         return _share(members, is_wrapper) >= NEARLY_ALL
 

@@ -31,6 +31,10 @@ END = _words("end latest until")
 ROLE = _words("role role_name relationship relator", r"\b(?:{})$")
 KIND = _words("type kind classified_as", r"\b(?:{})$")
 
+HELPER_CLASS = _words(
+    "address coordinates geometry time_span interval contribution attribution membership quantity identifier",
+    r"\b(?:{})$",
+)
 IDENTIFIER = _words("ids? identifiers? uuid guid xref checksum sha1sum sort_key", r"\b(?:{})$")
 MEANINGFUL_CODE = _words("phone telephone fax postal postcode zip mail email formula")
 RECORD_KEEPING = _words(

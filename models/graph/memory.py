@@ -1,13 +1,15 @@
 """A whole graph held in memory, and read as records."""
 
+import functools
 from collections.abc import Collection, Iterable, Mapping
 
 from models.graph.description import Description, Links, Node, sort_links, truncate_incoming
-from models.graph.discovery import SAMPLE_SIZE, discover
+from models.graph.discovery import discover, sample_of
 from models.graph.facts import Facts, tabulate
+from models.graph.network import Network
 from models.graph.profile import GraphProfile
 from models.graph.records import RecordReader
-from models.graph.terms import Triple, is_iri, key_of
+from models.graph.terms import Triple, key_of
 from models.graph.vocabulary import Vocabulary
 
 
@@ -25,7 +27,7 @@ class MemoryGraph:
             side.update({iri: sort_links(links) for iri, links in side.items()})
 
         vocabulary = vocabulary or Vocabulary()
-        sample = self._read_outgoing(sorted(filter(is_iri, self.outgoing), key=key_of)[:SAMPLE_SIZE])
+        sample = self._read_outgoing(sample_of(self.outgoing))
         conventions = discover(sample, vocabulary, language, self._read_outgoing, self._read_incoming)
         self.profile = GraphProfile(vocabulary.with_conventions(conventions), language)
         self._reader = RecordReader(self.profile.vocabulary, language, self._read_outgoing, self._read_incoming)
@@ -62,3 +64,34 @@ class MemoryGraph:
     def facts(self, iris: Iterable[str], with_incoming: bool = True) -> Facts:
         """The fact table of these entities."""
         return tabulate(self.records(iris, with_incoming), self.profile, self.nodes)
+
+
+def network_of_records(outgoing: Mapping[str, Links], profile: GraphProfile, *, discovers: bool = True) -> Network:
+    """Make a network in which helpers are folded into their records, and are no nodes themselves.
+
+    The graph's conventions are discovered first, unless `profile` has them already.
+    """
+
+    @functools.cache
+    def all_incoming() -> dict[str, Links]:
+        incoming: dict[str, Links] = {}
+        for subject, links in outgoing.items():
+            for predicate, terms in links.items():
+                for term in terms:
+                    if term[0] != '"':
+                        incoming.setdefault(term, {}).setdefault(predicate, []).append(subject)
+        return incoming
+
+    def read_outgoing(iris: Collection[str]) -> dict[str, Links]:
+        return {iri: sort_links(outgoing[iri]) for iri in iris if iri in outgoing}
+
+    def read_incoming(iris: Collection[str]) -> dict[str, Links]:
+        return {iri: sort_links(all_incoming()[iri]) for iri in iris if iri in all_incoming()}
+
+    vocabulary, language = profile.vocabulary, profile.language
+    if discovers:
+        sample = read_outgoing(sample_of(outgoing))
+        vocabulary = vocabulary.with_conventions(discover(sample, vocabulary, language, read_outgoing, read_incoming))
+    described = [Description(iri, links, {}) for iri, links in outgoing.items() if not vocabulary.is_helper(iri, links)]
+    records = RecordReader(vocabulary, language, read_outgoing, read_incoming).fold(described)
+    return Network(GraphProfile(vocabulary, language), {record.iri: record.outgoing for record in records})

@@ -45,6 +45,8 @@ class RecordReader:
     language: str
     read_outgoing: NodeReader
     read_incoming: NodeReader
+    has_named_helpers: bool = False
+    """Whether to look for helpers with IRIs even if the conventions know of none."""
     _not_helpers: set[str] = field(default_factory=set)
 
     def fold(self, descriptions: Sequence[Description]) -> list[Description]:
@@ -79,8 +81,8 @@ class RecordReader:
 
     def _leads(self, links: Links) -> list[str]:
         """The values that may be helpers. Those with IRIs are looked for only in a graph that has some."""
-        role, has_named_helpers = self.vocabulary.role, bool(self.vocabulary.conventions.helpers)
-        if has_named_helpers:
+        role = self.vocabulary.role
+        if self.has_named_helpers or self.vocabulary.conventions.helpers:
             return [
                 term
                 for predicate, terms in links.items()
@@ -98,8 +100,12 @@ class RecordReader:
     def _find_helpers(self, terms: Collection[str]) -> dict[str, Links]:
         if len(self._not_helpers) > MAX_REMEMBERED:
             self._not_helpers.clear()
-        found = self.read_outgoing(terms) if terms else {}
-        kept = {iri: links for iri, links in found.items() if self.vocabulary.is_helper(iri, links)}
+        vocabulary, found = self.vocabulary, self.read_outgoing(terms) if terms else {}
+        kept = {
+            iri: links
+            for iri, links in found.items()
+            if vocabulary.is_helper(iri, links) or vocabulary.is_wrapper(links)
+        }
         self._not_helpers.update(term for term in terms if term not in kept and term[0] != "_")
         return kept
 

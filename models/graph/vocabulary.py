@@ -90,9 +90,11 @@ class Vocabulary:
         chosen = {role: _spell_out(self.settings.get(role, ())) for role in Role}
         built_in = {role: self.standards.roles.get(role, []) + _OWN_ROLES.get(role, []) for role in Role}
         self._stated: dict[str, Role] = {}
-        for source in (chosen, self.conventions.roles, built_in):
+        self._origins: dict[str, str] = {}
+        for origin, source in (("standard", built_in), ("graph", self.conventions.roles), ("settings", chosen)):
             for role, predicates in source.items():
-                self._stated = dict.fromkeys(predicates, role) | self._stated
+                self._stated |= dict.fromkeys(predicates, role)
+                self._origins |= dict.fromkeys(predicates, origin)
         self._roles: dict[str, Role] = {}
         self.predicates: dict[Role, list[str]] = {}
         """For each role, the predicates and paths that are stated to have it, the preferred first."""
@@ -108,7 +110,10 @@ class Vocabulary:
         """The predicates that a neighbour is looked up for."""
 
         self._entity_classes = frozenset(_spell_out(self.settings.get("entity", ())))
-        helpers = [*_spell_out(self.settings.get("helper", ())), *self.conventions.helpers, *self.standards.helpers]
+        chosen_helpers = _spell_out(self.settings.get("helper", ()))
+        self.chosen_classes = self._entity_classes.union(chosen_helpers)
+        """The classes that the settings call entities or helpers."""
+        helpers = [*chosen_helpers, *self.conventions.helpers, *self.standards.helpers]
         self.helper_marks = frozenset(helpers) - self._entity_classes
         """The classes of helper nodes, and predicates that mark a helper with no class."""
         self._schema_terms = frozenset(self.standards.schema_terms)
@@ -124,6 +129,10 @@ class Vocabulary:
     def is_stated(self, path: str) -> bool:
         """Whether the role of a predicate or path is stated, and not just guessed from its name."""
         return path in self._stated
+
+    def origin(self, path: str) -> str:
+        """Where the role of a predicate or path comes from: `settings`, `graph`, `standard` or its `name`."""
+        return self._origins.get(path, "name")
 
     def role(self, path: str) -> Role:
         """The role of a predicate or path."""
@@ -178,6 +187,11 @@ class Vocabulary:
     def is_helper(self, iri: str, outgoing: Links) -> bool:
         """Whether a node only holds facts about a record, as every blank node does."""
         return iri[0] == "_" or self.is_marked_as_helper(outgoing)
+
+    def is_wrapper(self, outgoing: Links) -> bool:
+        """Whether a node has a value and no name. It is folded into what links to it, whatever its class."""
+        has_content = not outgoing.keys().isdisjoint(self.standards.contents)
+        return has_content and not self.terms(outgoing, Role.LABEL)
 
     def is_marked_as_helper(self, outgoing: Links) -> bool:
         """Whether a node has a helper's class or, if it has no class, a helper's predicate."""

@@ -93,10 +93,15 @@ def best_label(terms: Iterable[str], language: str) -> str:
     return printable(best.strip())
 
 
+def address_of(iri: str) -> str:
+    """An IRI as people write a web address."""
+    return printable(iri.partition("://")[2].removeprefix("www.").removesuffix("/") or iri)
+
+
 def name_from_iri(iri: str) -> str:
     """What to call a thing that has no label. A web page is best known by its address."""
     if "dbpedia.org/resource/" not in iri and _WEB_PAGE.search(iri):
-        return printable(iri.partition("://")[2].removeprefix("www.").removesuffix("/") or iri)
+        return address_of(iri)
     name = local_name(iri)
     try:
         name = unquote(name, errors="strict")

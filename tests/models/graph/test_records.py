@@ -3,7 +3,9 @@ import random
 import pytest
 
 from models.graph import records
-from models.graph.memory import MemoryGraph
+from models.graph.memory import MemoryGraph, network_of_records
+from models.graph.profile import GraphProfile
+from models.graph.vocabulary import Vocabulary
 from tests.support.graphs import EX, graph_of
 
 MORE_PREFIXES = """
@@ -166,3 +168,11 @@ def test_a_record_does_not_depend_on_its_batch_and_its_trails_are_stated(seed):
     assert all(
         unlabelled(step) in stated for record in together for trail in record.trails.values() for step in trail.triples
     )
+
+
+def test_a_network_has_records_and_no_helpers():
+    graph = graph_of(MORE_PREFIXES + ARTWORK)
+    network = network_of_records(graph.outgoing, GraphProfile(Vocabulary(), "en"))
+    assert sorted(network.outgoing) == [EX + "a", EX + "ilsa"]
+    assert network.names(EX + "a") == ["Low Tide"]
+    assert network.adjacency()[network.numbers[EX + "a"], network.numbers[EX + "ilsa"]] == 1
