@@ -26,14 +26,17 @@ class Closure(NamedTuple):
 
     @property
     def is_cut(self) -> bool:
+        """Whether any blank nodes were left out."""
         return self.goes_deeper or self.is_too_wide
 
 
 def is_blank(term: str) -> bool:
+    """Whether `term` is a blank node."""
     return term.startswith("_:")
 
 
 def blank_objects(links: Links) -> set[str]:
+    """The blank nodes that `links` leads to."""
     return {term for terms in links.values() for term in terms if term.startswith("_:")}
 
 

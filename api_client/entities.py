@@ -45,3 +45,11 @@ class NodeSource(Protocol):
 
     def describe_nodes(self, iris: Sequence[str]) -> Document:
         """The outgoing triples of these nodes and of their blank nodes. Raises TryLater if any cannot be had now."""
+
+
+@runtime_checkable
+class MultilingualSource(Protocol):
+    """A remote source that can leave out of `look_up` the languages that nobody reads."""
+
+    def use_languages(self, languages: Collection[str]) -> None:
+        """Name the languages that are wanted, by primary tags such as `de`."""

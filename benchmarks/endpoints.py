@@ -159,7 +159,8 @@ def comparable(links: Links) -> dict[str, set[str]]:
 
 def differing(url: str, entities: list[str], files: Files) -> list[str]:
     with closing(Web(AddressGuard([origin_of(url)]))) as web:
-        source = SparqlSource(Endpoint(web, url), INCOMING_CAP, languages=["de"])
+        source = SparqlSource(Endpoint(web, url), INCOMING_CAP)
+        source.use_languages(["de"])
         outcomes = source.describe(entities)
         labels = source.look_up(entities, [LABEL])
     return [

@@ -15,6 +15,7 @@ from api_client.web import Web
 MAX_EVENT_BYTES = 16 << 20
 _DELETIONS = {"delete", "deleted", "remove", "removed"}
 _CREATIONS = {"create", "created", "new"}
+_EDITS = {"edit", "edited", "update", "updated", "change", "changed", "modify", "modified"}
 _ACTION_FIELDS = ("type", "action", "op", "operation")
 
 Interpreter = Callable[[str, Any], Sequence[Change]]
@@ -92,6 +93,8 @@ def by_field(field: str) -> Interpreter:
         at = parse_timestamp(pick(data, "timestamp") or pick(data, "time"))
         if pick(data, "deleted") is True or actions & _DELETIONS:
             return [Change(uri, "deleted", at)]
-        return [Change(uri, "created" if actions & _CREATIONS else "published", at)]
+        if actions & _CREATIONS:
+            return [Change(uri, "created", at)]
+        return [Change(uri, "edited" if actions & _EDITS else "published", at)]
 
     return interpret

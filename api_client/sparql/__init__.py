@@ -2,5 +2,6 @@
 
 from api_client.sparql.endpoint import Endpoint, Row, Value, iri_list
 from api_client.sparql.source import SparqlSource
+from api_client.sparql.split_graph import SplitGraphSource
 
-__all__ = ["Endpoint", "Row", "SparqlSource", "Value", "iri_list"]
+__all__ = ["Endpoint", "Row", "SparqlSource", "SplitGraphSource", "Value", "iri_list"]

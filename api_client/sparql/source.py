@@ -17,19 +17,20 @@ from api_client.sparql.outgoing import OutgoingFetcher, select_outgoing
 class SparqlSource:
     """A source that gives outgoing triples whole, and at most `incoming_cap` incoming ones for each predicate.
 
-    With `prefix`, only IRIs that start with it are asked about. With `languages`, which are primary
-    tags such as `de`, a neighbour's texts in other languages are fetched only if it has none in these.
+    With `prefix`, only entities that start with it are asked about, and only helper nodes of its host.
     """
 
-    def __init__(
-        self, endpoint: Endpoint, incoming_cap: int, prefix: str = "", languages: Collection[str] = ()
-    ) -> None:
-        self.languages = languages
+    def __init__(self, endpoint: Endpoint, incoming_cap: int, prefix: str = "") -> None:
+        self._languages: Collection[str] = ()
         self._endpoint = endpoint
         self._prefix = prefix
         self._outgoing = OutgoingFetcher(endpoint)
         self._incoming = IncomingFetcher(endpoint, incoming_cap)
         self._neighbours = Batcher(endpoint)
+
+    def use_languages(self, languages: Collection[str]) -> None:
+        """From now on, look up a neighbour's texts in other languages only if it has none in these."""
+        self._languages = languages
 
     def describe(self, wanted: Sequence[str]) -> dict[str, Fetched | FetchError]:
         """The outcome for each IRI. One that has no triples is tried in its other percent-encodings."""
@@ -46,7 +47,9 @@ class SparqlSource:
     def describe_nodes(self, wanted: Sequence[str]) -> Document:
         """The outgoing triples of these nodes and of their blank nodes. Raises TryLater."""
         document: Document = {iri: {} for iri in wanted}
-        for iri, found in self._outgoing.fetch(self._askable(wanted)).items():
+        # Wikidata's items are under /entity/, and the values of their statements under /value/.
+        site = "/".join(self._prefix.split("/")[:3])
+        for iri, found in self._outgoing.fetch(_askable(wanted, site and f"{site}/")).items():
             if isinstance(found, TryLater):
                 raise found
             if isinstance(found, Closure):
@@ -56,9 +59,9 @@ class SparqlSource:
     def look_up(self, wanted: Sequence[str], predicates: Collection[str]) -> Document:
         """The outgoing triples with these predicates. Raises TryLater."""
         among = f"FILTER(?p IN ({iri_list(sorted(predicates), ', ')}))"
-        if not self.languages:
+        if not self._languages:
             return self._select(wanted, among)
-        matches = " || ".join(f"LANGMATCHES(LANG(?o), {literal(tag)})" for tag in sorted(self.languages))
+        matches = " || ".join(f"LANGMATCHES(LANG(?o), {literal(tag)})" for tag in sorted(self._languages))
         found = self._select(wanted, f'{among} FILTER(!isLiteral(?o) || LANG(?o) = "" || {matches})')
         unlabelled = [iri for iri, links in found.items() if not _has_literal(links)]
         return found | self._select(unlabelled, among)
@@ -66,15 +69,12 @@ class SparqlSource:
     def _select(self, wanted: Sequence[str], condition: str) -> Document:
         document: Document = {iri: {} for iri in wanted}
         query = partial(select_outgoing, self._endpoint, condition=condition)
-        for iri, links in self._neighbours.run(self._askable(wanted), query).items():
+        for iri, links in self._neighbours.run(_askable(wanted, self._prefix), query).items():
             if isinstance(links, TryLater):
                 raise links
             if not isinstance(links, FetchError):
                 document[iri] = links
         return document
-
-    def _askable(self, wanted: Iterable[str]) -> list[str]:
-        return [iri for iri in wanted if iri.startswith(self._prefix) and iris.is_valid(iri)]
 
     def _describe(self, wanted: Iterable[str]) -> dict[str, Fetched | FetchError]:
         """The outcome for each IRI that the endpoint has any triple about."""
@@ -98,6 +98,10 @@ class SparqlSource:
                 host = self._endpoint.host
                 outcomes[iri] = TryLater("timeout", f"{host} cannot tell in time whether anything links to it", host)
         return outcomes
+
+
+def _askable(wanted: Iterable[str], prefix: str) -> list[str]:
+    return [iri for iri in wanted if iri.startswith(prefix) and iris.is_valid(iri)]
 
 
 def _is_settled(outcome: Fetched | FetchError | None) -> bool:

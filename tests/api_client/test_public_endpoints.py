@@ -6,7 +6,7 @@ import pytest
 
 from api_client.addresses import AddressGuard
 from api_client.errors import HostUnavailable, NeverWorks, TryLater
-from api_client.sparql import Endpoint, SparqlSource, incoming
+from api_client.sparql import Endpoint, SparqlSource, SplitGraphSource, incoming
 from api_client.web import Web
 from tests.support.graphs import EX, PREFIXES, books, library
 from tests.support.web import Reply, Sparql
@@ -85,7 +85,8 @@ def test_a_hub_is_found_behind_many_middling_entities(serve, wikidata):
 def test_neighbours_labels_come_in_the_languages_that_are_used(serve, wikidata):
     wikidata.add_hub("Q5", "human", "P31", links=0)
     wikidata.add('wd:Q6 rdfs:label "Ada"@mul, "Ада"@ru, "Adele"@de-at ; wdt:P31 wd:Q5 . wd:Q7 rdfs:label "Ада"@ru .')
-    source = source_at(serve(wikidata), languages=["de", "en", "mul"])
+    source = source_at(serve(wikidata))
+    source.use_languages(["de", "en", "mul"])
     found = source.look_up([WD + "Q5", WD + "Q6", WD + "Q7"], [LABEL, WDT + "P31"])
     assert [sorted(links[LABEL]) for links in found.values()] == [
         ['"human (de)"@de', '"human"@en'],
@@ -93,6 +94,22 @@ def test_neighbours_labels_come_in_the_languages_that_are_used(serve, wikidata):
         ['"Ада"@ru'],
     ]
     assert found[WD + "Q6"][WDT + "P31"] == [WD + "Q5"]
+
+
+def test_a_split_graph_is_read_as_one(serve):
+    value = "http://www.wikidata.org/value/1"
+    main = serve(Sparql(f"<{WD}Q1> <{LABEL}> 'author' ; <{WDT}P800> <{WD}Q2> ."))
+    scholarly = serve(Sparql(f"<{WD}Q2> <{LABEL}> 'article' . <{value}> <{LABEL}> 'value' ."))
+    source = SplitGraphSource(source_at(main, prefix=WD), source_at(scholarly, prefix=WD))
+    author, article, unknown = source.describe([WD + "Q1", WD + "Q2", WD + "Q3"]).values()
+    assert (author.outgoing[LABEL], article.outgoing[LABEL]) == (['"author"'], ['"article"'])
+    assert unknown.cause == "not_found"
+    assert source.look_up([WD + "Q1", WD + "Q2"], [LABEL])[WD + "Q2"] == {LABEL: ['"article"']}
+    assert source.describe_nodes([value, EX + "private"])[value] == {LABEL: ['"value"']}
+    assert not [request for request in scholarly.requests if "/Q1>" in request.query or EX in request.query]
+
+    scholarly.answer = lambda _: Reply("", 429)
+    assert source.describe([WD + "Q2"])[WD + "Q2"].cause == "throttled"
 
 
 def test_qlevers_429_for_a_timeout_splits_the_batch(serve):
