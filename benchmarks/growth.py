@@ -7,11 +7,11 @@ from benchmarks.graphs import triples_in
 from benchmarks.pipeline import cpu_of_run
 from benchmarks.processes import kgbrief
 from tests.support import servers
-from workers.context import connect
+from workers.config.settings import load_settings
+from workers.enrichment import running
+from workers.features import connect
 from workers.inputs.uris import to_submission
-from workers.operations import running
 from workers.runtime import tune_process
-from workers.settings import load_settings
 
 
 def cpu_of_newcomers(db: str, uris: list[str]) -> float:

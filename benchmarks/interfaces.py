@@ -22,8 +22,8 @@ from benchmarks.processes import Usage, kgbrief, run, watched
 from benchmarks.workloads import Workload, make_workload
 from tests.support import servers
 from tests.support.product import service, started
-from workers.store.schema import open_database
-from workers.store.transaction import in_batches
+from workers.batching import in_batches
+from workers.db.schema import open_database
 
 Steps = Iterator[tuple[str, Callable[[], object]]]
 ROOT = Path(__file__).parents[1]

@@ -16,12 +16,17 @@ from models.linking.expansion import Expansion
 from models.linking.linking import link
 from models.linking.training import fit_linker, fit_place_weights, fit_to_documents, to_lesson
 from tests.support.servers import program
-from workers.context import Context, connect
-from workers.operations import linking, loading, running, teaching_links
+from workers.config.settings import load_settings
+from workers.context import Context
+from workers.features import connect
+from workers.graph import loading
+from workers.graph.store.sources import REFERENCE_GRAPH
+from workers.inputs.documents import Document
+from workers.linking.documents import submit
+from workers.linking.index import open_base
+from workers.linking.training import set_names
+from workers.queue.waiting import wait_for
 from workers.runtime import tune_process
-from workers.settings import load_settings
-from workers.store.documents import Document
-from workers.store.sources import REFERENCE_GRAPH
 
 ABLATION = {
     **{f"{names.upper()}, original query": Expansion(names, "original") for names in ("q", "q+l", "q+g", "q+l+g")},
@@ -43,8 +48,8 @@ class LinkingSet:
             rows = (line.split("\t") for line in gzip.decompress(ranks.read_bytes()).decode().splitlines())
             prior = Path(context.settings.db).with_suffix(".tsv")
             prior.write_text("".join(f"{name}\t{iri}\t{1 / int(rank) ** 2}\n" for name, iri, rank in rows))
-            teaching_links.set_names(context, prior)
-        self.base = linking.open_base(context)
+            set_names(context, prior)
+        self.base = open_base(context)
         self.records = {split: records(folder / f"{split}.jsonl.gz") for split in ("dev", "test")}
         self.dev, self.test = (
             [(each["text"], {(one["start"], one["end"]): one["uri"] for one in each["mentions"]}) for each in documents]
@@ -96,7 +101,7 @@ class LinkingSet:
     def cpu_of_jobs(self, documents: list[Document]) -> float:
         """Through the queue, from submitting to stored rows, with no names or entries cached."""
         with timed() as spent:
-            running.finish(self.context, linking.submit(self.context, documents), concurrency=1)
+            wait_for(self.context, submit(self.context, documents), concurrency=1)
         return spent.cpu
 
 

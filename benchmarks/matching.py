@@ -17,8 +17,8 @@ from models.graph.vocabulary import Vocabulary, expand
 from models.matching.instances import match_instances
 from models.matching.ontologies import align_ontologies
 from models.matching.results import Match
+from workers.graph.files import by_node
 from workers.runtime import tune_process
-from workers.sources.files import by_node
 
 
 def to_network(triples) -> Network:

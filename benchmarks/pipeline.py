@@ -14,11 +14,12 @@ from benchmarks.common import (
 )
 from benchmarks.stock import stock_task
 from tests.support import servers
-from workers.context import connect
+from workers.config.settings import load_settings
+from workers.enrichment import running
+from workers.features import connect
+from workers.graph import loading
 from workers.inputs.uris import to_submission
-from workers.operations import loading, reshaping, running
 from workers.runtime import tune_process
-from workers.settings import load_settings
 
 STOCK_SAMPLE = 500
 
@@ -26,11 +27,10 @@ STOCK_SAMPLE = 500
 def cpu_of_run(endpoint: str, db: str, uris: list[str], **recipe: str) -> float:
     """Seconds for each entity: submitting, fetching, fitting, inference and storing, all in this process."""
     with connect(load_settings(db=db, **recipe)) as context:
-        reshaping.adopt_settings(context)
         loading.load(context, [endpoint])
         with timed() as spent:
-            tally = running.run(context, map(to_submission, uris), concurrency=1)
-    require(tally.states["done"] == len(uris), f"not all were done: {tally.states}")
+            counts = running.run(context, map(to_submission, uris), concurrency=1)
+    require(counts.states["done"] == len(uris), f"not all were done: {counts.states}")
     return spent.cpu / len(uris)
 
 

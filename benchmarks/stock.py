@@ -6,7 +6,7 @@ from celery import Celery
 from sqlalchemy import ForeignKey, create_engine, event
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column, relationship
 
-from workers.store.database import parse_location
+from workers.db.database import parse_location
 
 
 class Base(DeclarativeBase):

@@ -12,11 +12,12 @@ from benchmarks.graphs import MemoryGraph, triples_in
 from models.graph.profile import ancestors
 from models.graph.vocabulary import expand
 from tests.support.product import sql
-from workers.context import connect
+from workers.config.settings import load_settings
+from workers.enrichment import running
+from workers.features import connect
+from workers.graph import loading
 from workers.inputs.uris import to_submission
-from workers.operations import loading, reshaping, running
 from workers.runtime import tune_process
-from workers.settings import load_settings
 
 TYPERS = {
     "linear": {},
@@ -54,7 +55,6 @@ class TypingSet:
         known = list(answers(self.folder / f"typing-{training}.tsv").items())
         settings = load_settings(db=str(self._db), summarizer="none", min_confidence=0, **recipe)
         with connect(settings) as context:
-            reshaping.adopt_settings(context)
             if with_links:
                 loading.load(context, [self.folder / "sameas-known.nt.gz"])
                 loading.load(context, sorted(self.folder.glob("en*.nt.gz")), graph="reference")

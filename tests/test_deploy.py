@@ -12,8 +12,8 @@ from typer.main import get_command
 
 from tests.support import servers
 from workers.cli import app
-from workers.settings import Settings
-from workers.store.reports import VIEW_ORDER
+from workers.config.settings import Settings
+from workers.db.views import VIEWS
 
 ROOT = Path(__file__).parents[1]
 COMPOSE = (ROOT / "deploy/compose.yaml").read_text()
@@ -47,7 +47,7 @@ def test_the_reporting_role_reads_the_views_and_nothing_else(kgbrief, start, pos
         for _ in range(2):
             connection.execute((ROOT / "deploy/reporting_role.sql").read_text())
         connection.execute(f"CREATE ROLE {reader} IN ROLE kgbrief_reporting; SET ROLE {reader}")
-        counts = {view: connection.execute(f"SELECT count(*) FROM {view}").fetchone()[0] for view in VIEW_ORDER}
+        counts = {view: connection.execute(f"SELECT count(*) FROM {view}").fetchone()[0] for view in VIEWS}
         assert counts["report_summaries"] and counts["report_link_candidates"]
         for forbidden in ("SELECT * FROM documents", "DELETE FROM report_jobs", "UPDATE entities SET label = ''"):
             with pytest.raises(psycopg.errors.InsufficientPrivilege):

@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 from tests.support import graphs
 from tests.support.product import service, sql
 from workers.cli import app
-from workers.settings import Settings
-from workers.store.reports import VIEW_ORDER
+from workers.config.settings import Settings
+from workers.db.views import VIEWS
 
 ROOT = Path(__file__).parents[1]
 
@@ -56,7 +56,7 @@ def test_every_setting_is_documented_and_the_example_is_valid():
 def test_views_and_queries(kgbrief, any_db):
     kgbrief("demo", "--db", any_db)
     page = (ROOT / "docs/sql.md").read_text(encoding="utf-8")
-    for view in VIEW_ORDER:
+    for view in VIEWS:
         columns = kgbrief("export", view).out.partition("\n")[0].replace(",", ", ")
         assert f"| `{view}` | `{columns}` |" in page
     assert [bool(sql(any_db, query)) for query in blocks("docs/sql.md", "sql")] == [True] * 10

@@ -46,7 +46,7 @@ class Bell:
         yield Update([Change("http://kb.example/rung")])
 """
 ADDITIONS = {
-    "api_client/shelf.py": (SOURCE, "workers/sources/kinds.py", 'KINDS["shelf"] = "api_client.shelf:Shelf"'),
+    "api_client/shelf.py": (SOURCE, "workers/graph/remote/kinds.py", 'KINDS["shelf"] = "api_client.shelf:Shelf"'),
     "models/summaries/last_first.py": (
         SUMMARIZER,
         "models/summaries/__init__.py",

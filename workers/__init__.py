@@ -1,1 +1,1 @@
-"""The application: sources, the queue, the pipeline, the store and the command line."""
+"""The application: everything that touches the database, the queue or the user. See docs/architecture.md."""

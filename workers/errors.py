@@ -1,8 +1,8 @@
-"""Failures that are the user's or the operator's to mend. Each message says how."""
+"""Failures that the user or the operator can mend, arranged by what a caller can do about them."""
 
 
 class KgbriefError(Exception):
-    """Reported as one message, with no traceback."""
+    """A failure that is reported as one message, with no traceback. The message says how to mend it."""
 
 
 class UsageError(KgbriefError):
@@ -10,12 +10,20 @@ class UsageError(KgbriefError):
 
 
 class InputError(KgbriefError):
-    """A file or line cannot be read."""
+    """A file, a line or a value cannot be used."""
 
 
-class Unknown(InputError):
+class NotStoredError(InputError):
     """The database has no such entity, document or job."""
 
 
 class StoreError(KgbriefError):
-    """The database cannot be reached, read or written."""
+    """The database could not do what was asked."""
+
+
+class DatabaseUnavailable(StoreError):
+    """The database is away, busy or full. The same request may work later."""
+
+
+class DataRejected(StoreError):
+    """The database refuses these values, for example because of a constraint. Trying again will not help."""

@@ -7,6 +7,7 @@ import os
 
 
 def tune_process() -> None:
+    """Set up garbage collection, library threads and logging for a process of kgbrief's own."""
     # Batches make many containers and no cycles; the default threshold spends a fifth of the time looking.
     gc.set_threshold(200_000, 20, 100)
     atexit.register(gc.freeze)  # or the interpreter looks through every cache for cycles as it ends
@@ -15,3 +16,8 @@ def tune_process() -> None:
         os.environ.setdefault(name, "1")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     logging.getLogger("kgbrief").setLevel(logging.INFO)
+
+
+def count_cores() -> int:
+    """Count the cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -8,14 +8,16 @@ import tempfile
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from sqlalchemy import text
+
 from tests.support.servers import program, wait_until
+from workers.db.database import Database
 from workers.errors import StoreError
-from workers.store.database import Database
 
 
 def sql(db, query, **parameters):
     with closing(Database(str(db))) as database:
-        return database.read(lambda transaction: transaction.rows(query, **parameters))
+        return database.read(lambda transaction: transaction.rows(text(query), **parameters))
 
 
 def job_states(db):

@@ -1,4 +1,4 @@
-"""The `kgbrief` command. Commands import what they need when they run, so that help is instant."""
+"""The `kgbrief` command: a thin layer over the features' public functions."""
 
 import io
 import sys
@@ -7,20 +7,8 @@ from importlib import import_module
 from workers.cli.framework import app
 
 # In the order in which help lists their commands.
-for _name in (
-    "demo",
-    "enriching",
-    "following",
-    "reading",
-    "linking",
-    "digesting",
-    "matching",
-    "exploring",
-    "teaching",
-    "serving",
-    "operating",
-):
-    import_module(f"{__name__}.{_name}")
+for _module in "demo entities feeds results links digests matches topics training service queue".split():  # noqa: SIM905
+    import_module(f"{__name__}.commands.{_module}")
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import inspect
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,8 +17,8 @@ from workers.errors import KgbriefError, UsageError
 
 if TYPE_CHECKING:
     from workers.cli.terminal import Terminal
+    from workers.config.settings import Settings
     from workers.context import Context
-    from workers.settings import Settings
 
 app = typer.Typer(
     help="Enrich a knowledge graph: entity URIs in, summaries and types in SQL out. Try `kgbrief demo`.",
@@ -45,8 +45,8 @@ def _root(
     pass
 
 
-class Call:
-    """One run of a command."""
+class Invocation:
+    """One run of a command: its settings, its terminal, and whether it has failed."""
 
     def __init__(self, options: dict[str, Any], cleanup: ExitStack) -> None:
         self.options = options
@@ -55,7 +55,7 @@ class Call:
 
     @cached_property
     def settings(self) -> "Settings":
-        from workers.settings import load_settings
+        from workers.config.settings import load_settings
 
         return load_settings(**self.options)
 
@@ -66,29 +66,30 @@ class Call:
         return self.cleanup.enter_context(Terminal())
 
     def open(self, create: bool = False) -> "Context":
-        from workers.context import connect
+        """Open the database."""
+        from workers.features import connect
 
         return self.cleanup.enter_context(connect(self.settings, self.terminal, create))
 
-    def open_pipeline(self, create: bool = True) -> "Context":
-        """Open the database, and bring it in line with the sources and settings that were named."""
-        from workers.operations.loading import load, locate
-        from workers.operations.reshaping import adopt_settings
-        from workers.store.sources import REFERENCE_GRAPH
+    def open_for_loading(self, create: bool = True) -> "Context":
+        """Open the database, unless a source was mistyped, which should not leave a database behind."""
+        from workers.graph.loading import locate
 
-        source, reference = (
-            [location for name in names for location in locate(name)]
-            for names in (self.settings.source, self.settings.reference)
-        )
-        context = self.open(create)
-        adopt_settings(context)
-        load(context, source)
-        load(context, reference, graph=REFERENCE_GRAPH)
+        for name in (*self.settings.source, *self.settings.reference):
+            locate(name)
+        return self.open(create)
+
+    def open_and_load(self, create: bool = True, may_change: Collection[str] = ()) -> "Context":
+        """Open the database, and bring it in line with the sources and settings that were named."""
+        from workers.enrichment.settings import prepare
+
+        context = self.open_for_loading(create)
+        prepare(context, may_change)
         return context
 
 
 def command(*groups: Group) -> Callable[[Callable[..., None]], None]:
-    """Register a function whose first argument is the `Call`, adding the options of `groups`."""
+    """Register a function whose first argument is the `Invocation`, adding the options of `groups`."""
     shared = {name: kind for group in (*groups, STORE) for name, kind in group.items()}
 
     def register(function: Callable[..., None]) -> None:
@@ -103,7 +104,7 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], None]:
             for name, kind in shared.items()
         ]
         run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in own + added}
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
         app.command(short_help=(function.__doc__ or "").partition("\n")[0])(run)  # or help would cut it short
 
     return register
@@ -118,7 +119,7 @@ def _exit_status(function: Callable[..., None], options: dict[str, Any], argumen
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with ExitStack() as cleanup:
-            call = Call(options, cleanup)
+            call = Invocation(options, cleanup)
             function(call, **arguments)
             sys.stdout.flush()
             return int(call.failed or call.terminal.refusals > 0)

@@ -29,7 +29,7 @@ NoWait = Annotated[bool, Option("--no-wait", help="Only queue the jobs.")]
 
 
 def _text(metavar: str, explanation: str, *names: str, repeats: bool = False) -> Any:
-    """Settings checks the value, so that an option, a variable and the file get the same message."""
+    """Declare an option as text. `Settings` checks it, so that it gets the same message as a variable would."""
     kind = list[str] if repeats else str
     return Annotated[kind | None, Option(*names, metavar=metavar, help=explanation, show_default=False)]
 
@@ -40,11 +40,18 @@ def _method(names: Any, *others: str) -> Any:
 
 
 Group = dict[str, Any]
+"""Options by the name of the setting that each gives."""
 STORE: Group = {
     "db": _text("PATH|URL", "A SQLite file or a PostgreSQL URL. Default: kgbrief.db."),
     "broker": _text("URL", "A Celery broker, such as redis://localhost. Default: none, work here."),
 }
 STRICT: Group = {"strict": Annotated[bool | None, Option("--strict", help="Stop at a bad line.", show_default=False)]}
+SHRINKING: Group = {
+    "allow_shrink": Annotated[
+        bool | None,
+        Option("--allow-shrink", help="Accept a load or refresh that removes most of a source.", show_default=False),
+    ]
+}
 SOURCES: Group = {
     "source": _text("S", "RDF files, a SPARQL endpoint's URL, dbpedia or wikidata. Repeatable.", repeats=True),
     "reference": _text("FILE", "RDF files of the knowledge base to link to. Repeatable.", repeats=True),
@@ -75,4 +82,5 @@ SERVING: Group = {
     )
 }
 WAITING: Group = {"max_wait": _text("SECONDS", "Give up once nothing has moved for this long. Default: 60.")}
-PIPELINE: Group = SOURCES | RECIPE | FETCHING
+TEXT_LANGUAGE: Group = {"language": _text("TAG", "The language of the text. Default: that of the labels.")}
+PIPELINE: Group = SOURCES | SHRINKING | RECIPE | FETCHING

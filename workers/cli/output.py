@@ -1,4 +1,4 @@
-"""Data on standard output. Whatever a graph says stays text in a terminal and in a spreadsheet."""
+"""Printing data on standard output. Whatever a graph says stays text in a terminal and in a spreadsheet."""
 
 import csv
 import functools
@@ -53,6 +53,7 @@ def _table_cell(value: Any) -> str:
 
 
 def print_table(rows: Iterable[Sequence[Any]], indent: str = "") -> None:
+    """Print rows in aligned columns."""
     cells = [list(map(_table_cell, row)) for row in rows]
     widths = [min(max(map(cell_len, column)), 70) for column in zip(*cells, strict=True)]
     for row in cells:
@@ -61,16 +62,13 @@ def print_table(rows: Iterable[Sequence[Any]], indent: str = "") -> None:
 
 
 def print_records(records: Iterable[Record], columns: Sequence[str], form: Format) -> None:
+    """Print records as they come, in any format."""
     if form is Format.CSV:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows(
-            [
-                _text_cell(each) if isinstance(each, str) else _other_cell(each)
-                for each in map(record.__getitem__, columns)
-            ]
-            for record in records
-        )
+        for record in records:
+            values = map(record.__getitem__, columns)
+            writer.writerow([_text_cell(value) if isinstance(value, str) else _other_cell(value) for value in values])
     elif form is Format.JSONL:
         sys.stdout.writelines(to_json(record) + "\n" for record in records)
     elif form is Format.JSON:
@@ -88,9 +86,9 @@ def print_records(records: Iterable[Record], columns: Sequence[str], form: Forma
 
 
 def print_object(value: Record, form: Format) -> None:
-    """Nested data as JSON, or as CSV with one name and value a row."""
+    """Print nested data as JSON, or as CSV with one name and value a row."""
     if form is Format.CSV:
-        print_records(({"name": name, "value": each} for name, each in _flattened(value, "")), ("name", "value"), form)
+        print_records(({"name": name, "value": leaf} for name, leaf in _flattened(value, "")), ("name", "value"), form)
     else:
         print(to_json(value, indent=form is Format.JSON))
 
@@ -99,4 +97,4 @@ def _flattened(value: Any, path: str) -> Iterable[tuple[str, Any]]:
     if not isinstance(value, Mapping | list):
         return [(path[1:], value)]
     members = value.items() if isinstance(value, Mapping) else enumerate(value, 1)
-    return [pair for name, each in members for pair in _flattened(each, f"{path}.{name}")]
+    return [pair for name, member in members for pair in _flattened(member, f"{path}.{name}")]

@@ -32,7 +32,7 @@ class _Rate(ProgressColumn):
 
 
 class Terminal(Listener):
-    """Shows a bar on a terminal, and an occasional line in a log."""
+    """A listener that shows a progress bar on a terminal, and an occasional line in a log."""
 
     def __init__(self) -> None:
         self.refusals = 0

@@ -1,1 +1,1 @@
-"""Following feeds: which there are, and how what they announce becomes jobs."""
+"""Feeds: the kinds that there are, and how what they announce becomes jobs."""

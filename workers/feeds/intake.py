@@ -1,19 +1,24 @@
-"""From what a feed announced to jobs and deletions, in the transaction that saves its position."""
+"""Turning what a feed has announced into jobs and deletions, in the transaction that saves its position."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from api_client.feeds.feed import Change
 from models.graph.terms import key_of
-from workers.operations.forgetting import bury, revive
-from workers.store import backlog, jobs, tombstones
-from workers.store.jobs import Lane, Submission
-from workers.store.tombstones import Tombstone
-from workers.store.transaction import Transaction
+from workers.context import Context
+from workers.db.transaction import Transaction
+from workers.feeds import store
+from workers.graph import deletions
+from workers.graph.store import tombstones
+from workers.graph.store.tombstones import Tombstone
+from workers.queue.job import Priority, Submission
+from workers.queue.store import submissions
 
 
 @dataclass(frozen=True)
 class Filters:
+    """Which of a feed's events are wanted."""
+
     prefixes: Sequence[str] = ()
     new_only: bool = False
     known_only: bool = False
@@ -25,28 +30,38 @@ class Filters:
         return (is_new or not self.new_only) and (is_known or not self.known_only)
 
 
-def take_in(transaction: Transaction, changes: Iterable[Change], filters: Filters, may_lag: bool) -> list[int]:
-    """Returns the keys of the jobs. Of several events about one entity the latest wins, in whatever order they came."""
-    changes = [each for each in changes if not filters.prefixes or each.iri.startswith(tuple(filters.prefixes))]
-    known = backlog.last_published(transaction, {each.iri for each in changes})
+def take_in(context: Context, transaction: Transaction, changes: Iterable[Change], filters: Filters, kind: str) -> None:
+    """Queue the entities that a feed of this kind has published, and remove those that it has deleted."""
+    changes = [change for change in changes if not filters.prefixes or change.iri.startswith(tuple(filters.prefixes))]
+    if not changes:
+        return
+    last_published = store.last_published(transaction, {change.iri for change in changes})
+    latest = _latest_of_each(changes, filters, last_published)
+    existing = tombstones.read(transaction, list(map(key_of, latest)))
+    heard_at = None if kind in ("folder", "stdin") else transaction.now  # no source can lag behind those two
+    deleted, published = {}, []
+    for iri, change in latest.items():
+        tombstone = existing.get(iri)
+        if change.kind == "deleted":
+            if not _is_older(change, tombstone.published_at if tombstone else last_published.get(iri)):
+                deleted[iri] = Tombstone(forgotten=False, published_at=change.at)
+        elif not (tombstone and (tombstone.forgotten or _is_older(change, tombstone.published_at))):
+            by_name = kind != "folder"
+            published.append(Submission(iri, iri, by_name, change.revision, published_at=change.at, heard_at=heard_at))
+    deletions.delete(context, transaction, deleted)
+    deletions.restore(context, transaction, [submission.uri for submission in published if submission.uri in existing])
+    submissions.submit_entities(transaction, published, Priority.FRESH, allow_shrink=context.settings.allow_shrink)
+
+
+def _latest_of_each(changes: Iterable[Change], filters: Filters, known: Collection[str]) -> dict[str, Change]:
+    """Of several events about one entity the latest wins, in whatever order they came."""
     latest: dict[str, Change] = {}
     for change in changes:
         if filters.lets_through(change, change.iri in known):
             earlier = latest.get(change.iri, change)
             revision = max(change.revision or 0, earlier.revision or 0) or None
             latest[change.iri] = (earlier if _is_older(change, earlier.at) else change)._replace(revision=revision)
-
-    graves = tombstones.among(transaction, list(map(key_of, latest)))
-    deleted, published = {}, []
-    for iri, change in latest.items():
-        grave = graves.get(iri)
-        if change.kind == "deleted":
-            if not _is_older(change, grave.published_at if grave else known.get(iri)):
-                deleted[iri] = Tombstone(False, change.at)
-        elif not (grave and (grave.forgotten or _is_older(change, grave.published_at))):
-            published.append(Submission(iri, iri, change.revision, change.at, transaction.now if may_lag else None))
-    revive(transaction, [each.uri for each in published if each.uri in graves])
-    return bury(transaction, deleted) + jobs.submit(transaction, published, Lane.FRESH)
+    return latest
 
 
 def _is_older(change: Change, moment: float | None) -> bool:

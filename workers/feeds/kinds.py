@@ -20,6 +20,8 @@ from workers.feeds.standard_input import StandardInput
 
 @dataclass(frozen=True)
 class FeedOptions:
+    """Which feed to follow, and the options of its kind."""
+
     location: str
     kind: str | None = None
     wikis: Sequence[str] = ()
@@ -46,7 +48,7 @@ KINDS: dict[str, Callable[[Context, Web, str, FeedOptions], Feed]] = {
 
 
 def identify(options: FeedOptions) -> tuple[str, str]:
-    """A feed's kind, and the location under which its position is kept."""
+    """Return a feed's kind, and the location under which its position is kept."""
     location = wikimedia.URL if options.location == "wikimedia" else without_credentials(options.location)
     if location == "-":
         return "stdin", location

@@ -12,6 +12,8 @@ from workers.inputs.uris import to_submission
 
 
 class StandardInput:
+    """Reads standard input until it ends. It has no position to go on from."""
+
     pause: float | None = None
 
     def __init__(self, field: str | None) -> None:

@@ -1,1 +1,1 @@
-"""Reading what users hand in, as they really save it."""
+"""Reading URIs, lists and documents as users really type and save them."""

@@ -1,17 +1,17 @@
 """Documents: JSON Lines, CSV or plain text. Their text is kept exactly, so that offsets mean what users count."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from models.graph.terms import key_of
 from models.graph.wording import printable
 from workers.context import Context
 from workers.errors import InputError
 from workers.inputs.records import read_records
-from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_lines, refuse
-from workers.store.documents import Document, name_for
+from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_lines
 
 MAX_TEXT_LENGTH = 10_000_000
 MAX_OVERLAP = 20
@@ -19,26 +19,41 @@ TEXT_NAMES = ("text", "body", "content", "document")
 ID_NAMES = ("id", "doc_id", "document_id", "name")
 
 
+class Document(NamedTuple):
+    """A text to link or to summarize."""
+
+    name: str
+    text: str
+    mentions: Sequence[tuple[int, int]] | None = None
+    """None has them spotted."""
+
+
+def name_for(text: str) -> str:
+    """Make a name for a document that came without one. The same text again then replaces it."""
+    return f"text-{key_of(text) % 16**12:012x}"
+
+
 def to_document(record: dict[str, Any], default_name: str) -> Document:
+    """Make a document from the fields of a line or row, or raise ValueError."""
     text = next((record[name] for name in TEXT_NAMES if name in record), None)
     if not isinstance(text, str):
         raise ValueError("it has no field 'text'")
     check_encoding(text)
     if len(text) > MAX_TEXT_LENGTH:
         raise ValueError(f"a document may have at most {MAX_TEXT_LENGTH:,} characters")
-    name = next((str(record[each]).strip() for each in ID_NAMES if record.get(each) not in (None, "")), default_name)
+    name = next((str(record[field]).strip() for field in ID_NAMES if record.get(field) not in (None, "")), default_name)
     check_encoding(name)
     mentions = record.get("mentions", [record] if "start" in record and "end" in record else None)
     if mentions is not None and not isinstance(mentions, list):
         raise ValueError("'mentions' must be a list of objects with 'start' and 'end'")
-    spans = mentions and [_span(each, len(text)) for each in mentions]
+    spans = mentions and [_span(mention, len(text)) for mention in mentions]
     if spans and sum(end - start for start, end in set(spans)) > MAX_OVERLAP * len(text):
         raise ValueError(f"its mentions may cover the text at most {MAX_OVERLAP} times")
     return Document(printable(name), text, spans)
 
 
 def typed_document(text: str) -> Document:
-    """A text that was typed or pasted, named by its hash."""
+    """Make a document from a text that was typed or pasted."""
     try:
         return to_document({"text": text}, name_for(text))
     except ValueError as error:
@@ -57,12 +72,12 @@ def _span(mention: Any, length: int) -> tuple[int, int]:
 
 
 def read_documents(context: Context, path: Path) -> Iterator[Document]:
-    """A plain text file is one document, named after the file."""
+    """Yield the documents of a file. A plain text file is one document, named after the file."""
     lines, name, suffix = read_lines(path), name_of(path), path.suffix.lower()
     sample = list(islice(lines, 50))
     lines = chain(sample, lines)
     if suffix in (".csv", ".tsv"):
-        yield from _table(context, name, sample, lines)
+        yield from _read_table(context, name, sample, lines)
     elif suffix in (".jsonl", ".ndjson", ".json") or (suffix != ".txt" and "".join(sample).lstrip().startswith("{")):
         yield from read_records(context, path, lambda record, number: to_document(record, f"{name}:{number}"), lines)
     else:
@@ -72,19 +87,19 @@ def read_documents(context: Context, path: Path) -> Iterator[Document]:
             raise InputError(f"{name}: {error}") from error
 
 
-def _table(context: Context, name: str, sample: list[str], lines: Iterator[str]) -> Iterator[Document]:
+def _find_header(name: str, sample: list[str]) -> tuple[int, str, list[str]]:
+    """Return how many lines come before the header, its delimiter, and its cells."""
+    for skipped, line in enumerate(sample):
+        for delimiter in ",;\t|":
+            cells = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            if not set(TEXT_NAMES).isdisjoint(cells):
+                return skipped, delimiter, cells
+    raise InputError(f"{name}: no header row has a column called 'text'")
+
+
+def _read_table(context: Context, name: str, sample: list[str], lines: Iterator[str]) -> Iterator[Document]:
     csv.field_size_limit(MAX_LINE_LENGTH)
-    headers = (
-        (skipped, delimiter, cells)
-        for skipped, line in enumerate(sample)
-        for delimiter in ",;\t|"
-        if set(TEXT_NAMES).intersection(
-            cells := [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])]
-        )
-    )
-    skipped, delimiter, header = next(headers, (0, "", []))
-    if not header:
-        raise InputError(f"{name}: no header row has a column called 'text'")
+    skipped, delimiter, header = _find_header(name, sample)
     reader = csv.reader(
         islice(lines, skipped + 1, None),
         delimiter=delimiter,
@@ -100,6 +115,6 @@ def _table(context: Context, name: str, sample: list[str], lines: Iterator[str])
                 if any(cell.strip() for cell in row) and [cell.strip().lower() for cell in row] != header:
                     yield to_document(dict(zip(header, row, strict=False)), f"{name}:{number}")
             except ValueError as error:
-                refuse(context, f"{name}: line {number}: {error}")
+                context.refuse(f"{name}: line {number}: {error}")
     except csv.Error as error:
         raise InputError(f"{name}: line {skipped + 1 + reader.line_num}: {error}; check its quotes") from error

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from workers.context import Context
-from workers.inputs.text import check_encoding, name_of, read_lines, refuse
+from workers.inputs.text import check_encoding, name_of, read_lines
 
 T = TypeVar("T")
 
 
 def parse_json(line: str) -> Any:
+    """Parse one line of JSON, or raise ValueError."""
     check_encoding(line)
     try:
         return json.loads(line)  # which, unlike orjson, reads the NaN that pandas and Python write
@@ -24,9 +25,10 @@ def parse_json(line: str) -> Any:
 def read_records(
     context: Context, path: Path, convert: Callable[[dict[str, Any], int], T], lines: Iterable[str] | None = None
 ) -> Iterator[T]:
-    """`convert` gets the fields, named in lower case, and the line's number.
+    """Yield what `convert` makes of each line's fields, named in lower case, and of the line's number.
 
-    A line for which `convert` raises ValueError is refused."""
+    A line for which `convert` raises ValueError is refused.
+    """
     for number, line in enumerate(lines or read_lines(path), 1):
         if line.strip():
             try:
@@ -35,4 +37,4 @@ def read_records(
                     raise ValueError("JSON Lines has one object on each line")
                 yield convert({name.strip().lower(): value for name, value in record.items()}, number)
             except ValueError as error:
-                refuse(context, f"{name_of(path)}: line {number}: {error}")
+                context.refuse(f"{name_of(path)}: line {number}: {error}")

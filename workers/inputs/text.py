@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from workers.context import Context
 from workers.errors import InputError
 
 MAX_LINE_LENGTH = 16 << 20
 
 
 def name_of(path: Path) -> str:
+    """Name a file in a message."""
     return "standard input" if str(path) == "-" else str(path)
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Lines with their ends. Bytes that are not UTF-8 become lone surrogates: see `check_encoding`."""
+    """Yield lines with their ends. Bytes that are not UTF-8 become lone surrogates: see `check_encoding`."""
     is_stdin = str(path) == "-"
     try:
         with open(
@@ -37,13 +37,8 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def check_encoding(text: str) -> None:
+    """Raise ValueError if `text` was read from bytes that are not UTF-8."""
     try:
         text.encode()
     except UnicodeEncodeError:
         raise ValueError("this is not UTF-8; save the file as UTF-8") from None
-
-
-def refuse(context: Context, message: str) -> None:
-    if context.settings.strict:
-        raise InputError(f"{message} (stopped there because of --strict)")
-    context.listener.refuse(message)

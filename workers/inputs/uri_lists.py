@@ -11,9 +11,9 @@ from models.graph.vocabulary import PREFIXES
 from workers.context import Context
 from workers.errors import InputError
 from workers.inputs.records import parse_json
-from workers.inputs.text import MAX_LINE_LENGTH, name_of, read_lines, refuse
+from workers.inputs.text import MAX_LINE_LENGTH, name_of, read_lines
 from workers.inputs.uris import to_submission
-from workers.store.jobs import Submission
+from workers.queue.job import Submission
 
 SAMPLE_LINES = 200
 USUAL_NAMES = ("uri", "iri", "@id", "entity", "id", "item", "subject", "s", "resource", "url")
@@ -26,7 +26,7 @@ Entry = tuple[int, str | ValueError]
 
 
 def read_uri_list(context: Context, path: Path, column: str | None = None) -> Iterator[Submission]:
-    """Bad lines go to the listener, and the rest go through."""
+    """Yield the URIs of a file. Bad lines go to the listener, and the rest go through."""
     lines = read_lines(path)
     sample = list(islice(lines, SAMPLE_LINES))
     suffix = path.suffix.lower()
@@ -35,19 +35,20 @@ def read_uri_list(context: Context, path: Path, column: str | None = None) -> It
             entries = _json_entries(chain(sample, lines), column)
         else:
             entries = _Table(sample, suffix in (".csv", ".tsv"), column).entries(lines)
-        yield from accept(context, f"{name_of(path)}: line", entries)
+        yield from to_submissions(context, f"{name_of(path)}: line", entries)
     except (csv.Error, ValueError) as error:
         raise InputError(f"{name_of(path)}: {error}") from error
 
 
-def accept(context: Context, place: str, entries: Iterable[Entry]) -> Iterator[Submission]:
+def to_submissions(context: Context, place: str, entries: Iterable[Entry]) -> Iterator[Submission]:
+    """Yield the entries that are URIs, and refuse the others as `place` and their number."""
     for number, text in entries:
         try:
             if isinstance(text, ValueError):
                 raise text
             yield to_submission(text)
         except ValueError as error:
-            refuse(context, f"{place} {number}: {error}")
+            context.refuse(f"{place} {number}: {error}")
 
 
 def _json_entries(lines: Iterable[str], column: str | None) -> Iterator[Entry]:
@@ -60,13 +61,14 @@ def _json_entries(lines: Iterable[str], column: str | None) -> Iterator[Entry]:
 
 
 def uri_in_json(line: str, column: str | None) -> str:
+    """Return the URI in one line of JSON, or raise ValueError."""
     record = parse_json(line)
     if isinstance(record, str):
         return record
     if not isinstance(record, dict):
         raise ValueError("JSON Lines has one object or text on each line")
     names, cells = list(record), [value if isinstance(value, str) else "" for value in record.values()]
-    return cells[_choose_column(names, [i for i, cell in enumerate(cells) if _URI.match(cell)], column)]
+    return cells[_choose_column(names, [place for place, cell in enumerate(cells) if _URI.match(cell)], column)]
 
 
 def _choose_column(header: list[str], with_uris: list[int], asked: str | None) -> int:
@@ -88,14 +90,17 @@ def _choose_column(header: list[str], with_uris: list[int], asked: str | None) -
 
 
 class _Table:
-    """Plain text is a table of one column. URIs may hold commas and semicolons, so those alone prove nothing."""
+    """The layout of a list, found from its first lines.
+
+    Plain text is a table of one column. URIs may hold commas and semicolons, so those alone prove nothing.
+    """
 
     def __init__(self, sample: list[str], is_spreadsheet: bool, column: str | None) -> None:
         csv.field_size_limit(MAX_LINE_LENGTH)
         self._sample = sample
         self._delimiter = max(
-            (each for each in "\t;|," if _divides(sample, each, is_spreadsheet)),
-            key=lambda each: sum(each in line for line in sample),
+            (delimiter for delimiter in "\t;|," if _divides(sample, delimiter, is_spreadsheet)),
+            key=lambda delimiter: sum(delimiter in line for line in sample),
             default=None,
         )
         rows = list(_rows(sample, self._delimiter))
@@ -108,12 +113,10 @@ class _Table:
         )
         if not (is_spreadsheet or self._delimiter or is_titled):
             self._headings = []
-        self._headings = [each for each in self._headings if not any(map(_ATTEMPTED_URI.fullmatch, each[1]))]
-        if (
-            len(rows) == 1
-            and ":" not in rows[0][1][0]
-            and not set(USUAL_NAMES).isdisjoint(re.split(r'[\s,;|"]+', rows[0][1][0].lower()))
-        ):
+        self._headings = [
+            (number, row) for number, row in self._headings if not any(map(_ATTEMPTED_URI.fullmatch, row))
+        ]
+        if len(rows) == 1 and _looks_like_header(rows[0][1][0]):
             self._headings = rows  # an export with no rows
         with_uris = Counter(place for _, row in rows for place, cell in enumerate(row) if _URI.match(cell))
         self._column = _choose_column(self._header, sorted(with_uris), column) if self._delimiter else 0
@@ -131,6 +134,10 @@ class _Table:
                 )
             else:
                 yield number, row[self._column]
+
+
+def _looks_like_header(cell: str) -> bool:
+    return ":" not in cell and not set(USUAL_NAMES).isdisjoint(re.split(r'[\s,;|"]+', cell.lower()))
 
 
 def _rows(lines: Iterable[str], delimiter: str | None) -> Iterator[tuple[int, list[str]]]:

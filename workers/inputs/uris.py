@@ -1,14 +1,14 @@
-"""One URI, as typed."""
+"""Reading one URI as somebody has typed it."""
 
 from api_client import iris
 from models.graph.vocabulary import expand
 from workers.errors import InputError
 from workers.inputs.text import check_encoding
-from workers.store.jobs import Submission
+from workers.queue.job import Submission
 
 
 def to_iri(text: str) -> str:
-    """Raises ValueError if `text` names nothing. Built-in prefixes such as `dbr:` may be used."""
+    """Return the IRI that `text` names, or raise ValueError. Built-in prefixes such as `dbr:` may be used."""
     return iris.from_pasted(text if text.startswith("http") else expand(text))
 
 
@@ -20,13 +20,14 @@ def is_uri(text: str) -> bool:
 
 
 def to_submission(text: str) -> Submission:
+    """Read a URI to submit, without any credentials in it, or raise ValueError."""
     text = iris.without_credentials(text.strip())
     check_encoding(text)
     return Submission(text, to_iri(text))
 
 
-def named(text: str) -> Submission:
-    """For a URI that a command cannot go on without."""
+def require_uri(text: str) -> Submission:
+    """Read a URI that a command cannot go on without, or raise InputError."""
     try:
         return to_submission(text)
     except ValueError as error:
@@ -34,6 +35,7 @@ def named(text: str) -> Submission:
 
 
 def spellings(text: str) -> list[str]:
-    """How a graph may spell what was typed. As typed comes first: a graph may use a page's address as an IRI."""
-    exact, iri = text.strip().removeprefix("<").removesuffix(">"), named(text).uri
-    return list(dict.fromkeys([exact] * iris.is_valid(exact) + [iri, *iris.other_spellings(iri)]))
+    """Return the ways in which a graph may spell what was typed. As typed is first: a page's address can be an IRI."""
+    exact, iri = text.strip().removeprefix("<").removesuffix(">"), require_uri(text).uri
+    as_typed = [exact] if iris.is_valid(exact) else []
+    return list(dict.fromkeys([*as_typed, iri, *iris.other_spellings(iri)]))

@@ -1,1 +1,1 @@
-"""Getting jobs done: Celery workers and their dispatcher, or the same tasks embedded."""
+"""The job queue: states, leases, retries, the runner, and Celery or embedded workers. It imports no feature."""

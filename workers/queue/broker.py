@@ -3,13 +3,14 @@
 from celery import Celery
 from kombu import Connection
 
-from workers.settings import Settings
+from workers.config.settings import Settings
 
-WORK = "kgbrief.work"
+WORK_TASK = "kgbrief.work"
 CONNECT_SECONDS = 5
 
 
 def make_app(settings: Settings, database_id: str) -> Celery:
+    """Set up Celery with a queue of this database's own, so that several can share a broker."""
     app = Celery("kgbrief", set_as_current=False, fixups=[])
     broker = settings.broker or "memory://"
     app.conf.update(
@@ -38,7 +39,7 @@ def make_app(settings: Settings, database_id: str) -> Celery:
 def wake_workers(app: Celery, connection: Connection, wanted: int) -> None:
     """Top the broker's queue up to `wanted` wake-ups, so that it never grows while workers are busy."""
     for _ in range(wanted - waiting_wake_ups(app, connection)):
-        app.send_task(WORK, connection=connection, ignore_result=True)
+        app.send_task(WORK_TASK, connection=connection, ignore_result=True)
 
 
 def waiting_wake_ups(app: Celery, connection: Connection) -> int:

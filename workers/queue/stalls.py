@@ -1,4 +1,4 @@
-"""A Celery consumer can stop listening for good when Redis restarts in the middle of a task."""
+"""A watchdog for Celery's consumer, which can stop listening for good when Redis restarts during a task."""
 
 from typing import Any
 

@@ -1,48 +1,50 @@
-"""The chores that keep a queue moving and a database from growing for ever."""
+"""The chores that keep a queue moving, and its tables from growing for ever."""
 
 import time
 
 from workers.context import Context
-from workers.store import claims, jobs, leases, results, throughput, versions
-from workers.store.jobs import Lane
-from workers.store.transaction import Transaction
+from workers.db import journal
+from workers.db.transaction import Transaction
+from workers.queue.runner import Handlers
+from workers.queue.store import backlog, claims, leases, submissions, throughput
+from workers.queue.store.backlog import QueueSnapshot
 
 SLOW_CHORES_SECONDS = 1.0
-ROWS_AT_A_TIME = 5000
+PRUNED_AT_A_TIME = 5000
 
 
 class Upkeep:
-    """Safe to run in any number of processes at once."""
+    """Does the chores. It is safe to run in any number of processes at once."""
 
-    def __init__(self, context: Context, refreshes: bool = False) -> None:
+    def __init__(self, context: Context, handlers: Handlers, *, refreshes: bool = False) -> None:
         self._context = context
-        self._refresh_after = context.settings.refresh_after if refreshes else None
+        self._handlers = handlers
+        self._refreshes = refreshes
         self._pruned_up_to = 0
-        self._next_slow_chores = 0.0
+        self._slow_chores_due_at = 0.0
 
-    def tend(self) -> claims.Outlook:
+    def tend(self) -> QueueSnapshot:
+        """Do the chores that are due, and return how the queue then stands."""
         database = self._context.database
-        if time.monotonic() >= self._next_slow_chores:
-            self._next_slow_chores = time.monotonic() + SLOW_CHORES_SECONDS
-            database.write(self._slow_chores)
-        outlook = database.read(claims.outlook)
-        if outlook.recoverable:
+        snapshot = database.read(backlog.snapshot)
+        if snapshot.has_expired_leases:
             database.write(claims.recover)
-        elif outlook.held_for is not None and database.read(versions.has_model):
-            database.write(jobs.release_held)  # they were set aside just as the model came out
-        else:
-            return outlook
-        return database.read(claims.outlook)
+        elif snapshot.has_due_retries:
+            database.write(claims.wake_due)
+        elif snapshot.held_for is not None and self._handlers.has_model():
+            database.write(submissions.release_held)  # they were set aside just as the model came out
+        elif time.monotonic() < self._slow_chores_due_at:
+            return snapshot
+        if time.monotonic() >= self._slow_chores_due_at:
+            self._slow_chores_due_at = time.monotonic() + SLOW_CHORES_SECONDS
+            self._pruned_up_to = database.write(self._prune)
+            if self._refreshes and not snapshot.has_queued:
+                self._handlers.queue_refreshes()
+        return database.read(backlog.snapshot)
 
-    def _slow_chores(self, transaction: Transaction) -> None:
-        settings = self._context.settings
-        self._pruned_up_to = jobs.prune(transaction, settings.keep_seconds, self._pruned_up_to, ROWS_AT_A_TIME)
+    def _prune(self, transaction: Transaction) -> int:
         leases.prune(transaction)
         throughput.prune(transaction)
-        if self._refresh_after and not claims.outlook(transaction).claimable:
-            refresh_stale(transaction, self._refresh_after)
-
-
-def refresh_stale(transaction: Transaction, seconds: float, limit: int = ROWS_AT_A_TIME) -> list[int]:
-    """Queue the entities that were fetched more than `seconds` ago, behind all other work."""
-    return jobs.requeue(transaction, results.stale(transaction, seconds, limit), Lane.BACKGROUND, refetch=True)
+        journal.prune(transaction)
+        keep_seconds = self._context.settings.keep_seconds
+        return submissions.prune(transaction, keep_seconds, self._pruned_up_to, PRUNED_AT_A_TIME)

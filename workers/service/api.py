@@ -1,4 +1,4 @@
-"""The JSON API."""
+"""The routes of the JSON API. Their docstrings are its OpenAPI descriptions."""
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
@@ -24,15 +24,17 @@ from api_client.records import (
 )
 from models import digests
 from workers.context import Context
-from workers.errors import InputError, Unknown
-from workers.inputs.documents import to_document
+from workers.digests import requests as digest_requests
+from workers.enrichment import cards, submitting
+from workers.errors import InputError, NotStoredError
+from workers.inputs.documents import Document, name_for, to_document
 from workers.inputs.uris import to_submission
-from workers.operations import digesting, inspecting, linking, submitting
-from workers.service.asking import Name, Number, TheCatalogue, TheContext
-from workers.store import backlog, documents, entities, reports
-from workers.store.documents import Document
-from workers.store.jobs import job_key
-from workers.store.reports import Record
+from workers.linking import documents
+from workers.monitoring import status
+from workers.queue import reports
+from workers.queue.job import job_key
+from workers.queue.reports import JobFilter
+from workers.service.dependencies import ContextParam, ExclusiveCatalogue, Name, Number, Record
 
 T = TypeVar("T")
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -59,7 +61,7 @@ class Text(Body):
     id: Name | Number | None = Field(None, description="The same id replaces a document. Default: a hash of the text.")
 
     def to_document(self, default_name: str | None = None) -> Document:
-        return to_document(self.model_dump(), default_name or documents.name_for(self.text))
+        return to_document(self.model_dump(), default_name or name_for(self.text))
 
 
 class Documents(Body):
@@ -93,8 +95,8 @@ class Retry(Body):
     not_found: bool = False
 
 
-def _sorted_out(items: Sequence[T], convert: Callable[[T], Any]) -> tuple[dict[int, Any], list[Refusal]]:
-    """What `convert` makes of each item, by its place, and why it could make nothing of the others."""
+def _convert_all(items: Sequence[T], convert: Callable[[T], Any]) -> tuple[dict[int, Any], list[Refusal]]:
+    """Return what `convert` makes of each item, by its place, and why it could make nothing of the others."""
     accepted, refused = {}, []
     for index, item in enumerate(items):
         try:
@@ -105,7 +107,7 @@ def _sorted_out(items: Sequence[T], convert: Callable[[T], Any]) -> tuple[dict[i
 
 
 def _receipt(context: Context, keys: dict[int, int], refused: Sequence[Refusal] = ()) -> Receipt:
-    ids = context.database.read(backlog.ids_of, keys.values())
+    ids = reports.job_ids(context, keys.values())
     return Receipt([ids.get(keys.get(index, 0)) for index in range(len(keys) + len(refused))], list(refused))
 
 
@@ -115,114 +117,119 @@ def _page(items: list[Record], positions: list[int], limit: int) -> Record:
 
 
 @router.post("/entities", status_code=202)
-def submit_entities(context: TheContext, asked: Uris) -> Receipt:
+def submit_entities(context: ContextParam, body: Uris) -> Receipt:
     """Queue entities. A finished one is fetched again; a bad URI is refused, and the rest go through."""
-    accepted, refused = _sorted_out(asked.uris, lambda uri: to_submission(uri or ""))
+    accepted, refused = _convert_all(body.uris, lambda uri: to_submission(uri or ""))
     submitting.submit(context, accepted.values())
-    return _receipt(context, {index: job_key(each.submitted) for index, each in accepted.items()}, refused)
+    return _receipt(context, {index: job_key(one.submitted) for index, one in accepted.items()}, refused)
 
 
 @router.get("/entities", response_model=Page[Entity])
-def list_entities(context: TheContext, after: Number = 0, limit: Limit = 100) -> Record:
+def list_entities(context: ContextParam, after: Number = 0, limit: Limit = 100) -> Record:
     """All entities that have results, the oldest first."""
-    rows = dict(context.database.read(entities.page, after, limit))
-    return _page(context.database.read(entities.cards, list(rows.values())), list(rows), limit)
+    found, positions = cards.list_cards(context, after, limit)
+    return _page(found, positions, limit)
 
 
 @router.get("/entity", response_model=Entity)
-async def read_entity(context: TheContext, uri: str) -> Record:
+async def read_entity(context: ContextParam, uri: str) -> Record:
     """An entity's summary, types, matches and digest."""
     # A plain function would go to a thread twice: once to run, and once to have its answer checked.
-    return await run_in_threadpool(inspecting.entity, context, uri)
+    return await run_in_threadpool(cards.read_card, context, uri)
 
 
 @router.get("/search", response_model=list[Entity])
-def search_entities(context: TheContext, q: Name, limit: Limit = 20) -> list[Record]:
+def search_entities(context: ContextParam, q: Name, limit: Limit = 20) -> list[Record]:
     """Entities by the beginnings of words in their label, or by URI."""
-    return inspecting.search(context, q, 0, limit)
+    return cards.search(context, q, 0, limit)
 
 
 @router.post("/link", response_model=list[Link])
-def link_text(catalogue: TheCatalogue, asked: Text) -> list[Record]:
+def link_text(catalogue: ExclusiveCatalogue, body: Text) -> list[Record]:
     """Link a text at once, and store nothing."""
     try:
-        document = asked.to_document()
+        document = body.to_document()
     except ValueError as error:
         raise InputError(str(error)) from error
     with catalogue.current():
-        return linking.to_records(document.text, catalogue.link(document.text, document.mentions))
+        return catalogue.link_records(document.text, document.mentions)
 
 
 @router.post("/documents", status_code=202)
-def submit_documents(context: TheContext, asked: Documents) -> Receipt:
+def submit_documents(context: ContextParam, body: Documents) -> Receipt:
     """Store documents, and queue them to be linked."""
     texts: dict[str, Document] = {}
 
-    def accept(each: Text) -> int:
-        document = each.to_document()
+    def accept(text: Text) -> int:
+        document = text.to_document()
         if texts.setdefault(document.name, document) != document:
             raise ValueError(f"two documents are called {document.name!r}; the first is kept")
-        return document.key
+        return documents.document_key(document.name)
 
-    keys, refused = _sorted_out(asked.documents, accept)
-    linking.submit(context, texts.values())
+    keys, refused = _convert_all(body.documents, accept)
+    documents.submit(context, texts.values())
     return _receipt(context, keys, refused)
 
 
 @router.get("/documents", response_model=Page[LinkedDocument])
-def list_documents(context: TheContext, after: Number = -(2**63), limit: Limit = 100) -> Record:
+def list_documents(context: ContextParam, after: Number = -(2**63), limit: Limit = 100) -> Record:
     """All stored documents with their links."""
-    names = dict(context.database.read(documents.page, after, limit))
+    names = documents.list_documents(context, after, limit)
     links: dict[str, list[Record]] = {name: [] for name in names.values()}
-    for each in linking.links_of(context, names):
-        links[each["document"]].append(each)
-    return _page([{"id": name, "links": its} for name, its in links.items()], list(names), limit)
+    for link in documents.links_of(context, names):
+        links[link["document"]].append(link)
+    return _page([{"id": name, "links": its_links} for name, its_links in links.items()], list(names), limit)
 
 
 @router.get("/document", response_model=LinkedDocument)
-def read_document(context: TheContext, name: Annotated[Name, Query(alias="id")]) -> Record:
+def read_document(context: ContextParam, name: Annotated[Name, Query(alias="id")]) -> Record:
     """A stored document's links."""
-    document = context.database.read(documents.find, name)
-    return {"id": document.name, "links": list(linking.links_of(context, {document.key: document.name}))}
+    document = documents.read_document(context, name)
+    return {"id": document.name, "links": list(documents.links_of(context, {document.key: document.name}))}
 
 
 @router.post("/corrections", status_code=202)
-def correct_link(context: TheContext, asked: Correction) -> Receipt:
+def correct_link(context: ContextParam, body: Correction) -> Receipt:
     """Set what a span of a stored document links to. Reruns keep it."""
-    keys = linking.correct(context, asked.document, (asked.start, asked.end), asked.uri)
+    keys = documents.correct(context, body.document, (body.start, body.end), body.uri)
     return _receipt(context, dict(enumerate(keys)))
 
 
 @router.post("/digests", status_code=202)
-def submit_digest(context: TheContext, asked: Digest) -> Receipt:
+def submit_digest(context: ContextParam, body: Digest) -> Receipt:
     """Queue a digest of documents, or of all that is written about an entity. Its job's `submitted` is its id."""
-    if bool(asked.entity) == bool(asked.documents):
+    if bool(body.entity) == bool(body.documents):
         raise InputError("give either documents or an entity")
-    texts, refused = _sorted_out(list(enumerate(asked.documents, 1)), lambda each: each[1].to_document(str(each[0])))
-    if refused:
-        raise InputError(f"documents.{refused[0].index}: {refused[0].reason}")
-    digesting.check_method(context.settings, asked.method)
-    if asked.id and "://" in asked.id:
+    texts = []
+    for index, text in enumerate(body.documents):
+        try:
+            document = text.to_document(default_name=str(index + 1))
+        except ValueError as error:
+            raise InputError(f"documents.{index}: {error}") from error
+        texts.append((document.name, document.text))
+    digest_requests.check_method(context.settings, body.method)
+    if body.id and "://" in body.id:
         raise InputError("an `id` may not be a URI, which names an entity's digest")
-    if asked.entity:
-        subject = digesting.of_entity(context, asked.entity)
+    if body.entity:
+        subject = digest_requests.of_entity(context, body.entity)
     else:
-        subject = digesting.Subject(documents.name_for(asked.model_dump_json()), [each[:2] for each in texts.values()])
-    named = subject._replace(name=asked.id or subject.name)
-    return _receipt(
-        context, dict(enumerate(digesting.submit(context, [named], asked.words, asked.sentences, asked.method)))
-    )
+        subject = digest_requests.Subject(name_for(body.model_dump_json()), texts)
+    named = subject._replace(name=body.id or subject.name)
+    keys = digest_requests.submit(context, [named], body.words, body.sentences, body.method)
+    return _receipt(context, dict(enumerate(keys)))
 
 
 @router.get("/digest", response_model=list[Sentence])
-def read_digest(context: TheContext, name: Annotated[Name, Query(alias="id")]) -> list[Record]:
+def read_digest(context: ContextParam, name: Annotated[Name, Query(alias="id")]) -> list[Record]:
     """A digest's sentences in reading order."""
-    return digesting.read(context, digesting.of_entity(context, name).name if "://" in name else name)
+    return digest_requests.read_digest(
+        context, digest_requests.of_entity(context, name).name if "://" in name else name
+    )
 
 
 @router.get("/jobs", response_model=Page[Job])
 def list_jobs(
-    context: TheContext,
+    context: ContextParam,
     state: State | None = None,
     kind: Name | None = None,
     cause: Name | None = None,
@@ -231,30 +238,30 @@ def list_jobs(
     limit: Limit = 100,
 ) -> Record:
     """Jobs, the oldest first."""
-    found = context.database.read(reports.list_jobs, after, limit, state=state, kind=kind, cause=cause, uri=uri)
-    return _page(found, [each["id"] for each in found], limit)
+    found = reports.list_jobs(context, JobFilter(state=state, kind=kind, cause=cause, uri=uri), limit, after)
+    return _page(found, [job["id"] for job in found], limit)
 
 
 @router.post("/jobs/lookup", response_model=list[Job])
-def look_up_jobs(context: TheContext, asked: Ids) -> list[Record]:
+def look_up_jobs(context: ContextParam, body: Ids) -> list[Record]:
     """Many jobs by id. Those that were pruned are left out."""
-    return context.database.read(reports.list_jobs, 0, MAX_BATCH, id=asked.ids)
+    return reports.list_jobs(context, JobFilter(ids=body.ids), MAX_BATCH)
 
 
 @router.get("/jobs/{number}", response_model=Job)
-def read_job(context: TheContext, number: Number) -> Record:
-    for job in context.database.read(reports.list_jobs, 0, 1, id=number):
+def read_job(context: ContextParam, number: Number) -> Record:
+    for job in reports.list_jobs(context, JobFilter(ids=[number]), limit=1):
         return job
-    raise Unknown(f"there is no job {number}")
+    raise NotStoredError(f"there is no job {number}")
 
 
 @router.post("/retry")
-def retry_jobs(context: TheContext, asked: Retry | None = None) -> Requeued:
+def retry_jobs(context: ContextParam, body: Retry | None = None) -> Requeued:
     """Requeue failed and waiting jobs: all, or those that meet every condition given."""
-    return Requeued(submitting.retry(context, **(asked or Retry.model_validate({})).model_dump()))
+    return Requeued(len(submitting.retry(context, **(body or Retry.model_validate({})).model_dump())))
 
 
 @router.get("/status", response_model=Status)
-def read_status(context: TheContext) -> Record:
+def read_status(context: ContextParam) -> Record:
     """The queue, its lag and rate, failures by cause and host, sources and the model."""
-    return inspecting.status(context)
+    return status.read_status(context)

@@ -1,4 +1,4 @@
-"""The routes put together behind their guards, and errors as answers."""
+"""The application: all routes behind their guards, and the answers that errors become."""
 
 import asyncio
 import logging
@@ -16,10 +16,10 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from api_client.records import NO_ROUTE
 from models.text.wordnet import WordNetMissing
 from workers.context import Context
-from workers.errors import KgbriefError, StoreError, Unknown
-from workers.operations.catalogue import Catalogue
+from workers.errors import KgbriefError, NotStoredError, StoreError
+from workers.linking.catalogue import Catalogue
 from workers.service import api, monitoring, pages, reconcile, spotlight
-from workers.service.asking import describe
+from workers.service.dependencies import describe_errors
 from workers.service.guard import LOOPBACK_ORIGIN, Guard
 from workers.service.rendering import render
 
@@ -27,6 +27,7 @@ log = logging.getLogger("kgbrief")
 
 
 def make_app(context: Context, catalogue: Catalogue, is_local: bool) -> FastAPI:
+    """Build the application. `is_local` says that it listens on loopback only."""
     settings = context.settings
     # FastAPI's own pages of documentation would load scripts from another site.
     app = FastAPI(title="kgbrief", version=version("kgbrief"), docs_url=None, redoc_url=None)
@@ -61,11 +62,11 @@ async def _answer_error(request: Request, error: Exception) -> Response:
         case HTTPException():
             status, detail, headers = error.status_code, error.detail, error.headers
         case RequestValidationError():
-            status, detail = 422, describe(error.errors())
+            status, detail = 422, describe_errors(error.errors())
         case ValidationError():
-            status, detail = 400, describe(error.errors())
+            status, detail = 400, describe_errors(error.errors())
         case _:
-            status, detail = 404 if isinstance(error, Unknown) else 400, str(error)
+            status, detail = 404 if isinstance(error, NotStoredError) else 400, str(error)
     detail = detail.encode(errors="replace").decode()  # it may quote a lone surrogate
     if request.url.path.startswith(spotlight.router.prefix):
         return PlainTextResponse(detail, status, headers)

@@ -1,4 +1,4 @@
-"""Who may ask. Another site's page can neither read nor change anything, and a token guards all but health."""
+"""Access control. Another site's page can neither read nor change anything, and a token guards all but health."""
 
 import base64
 import hmac
@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from workers.settings import Settings
+from workers.config.settings import Settings
 
 _LOOPBACK = r"(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?"
 LOOPBACK_ORIGIN = f"https?://{_LOOPBACK}"
@@ -25,13 +25,15 @@ _USUAL_HEADERS = {
 
 
 class Guard:
+    """ASGI middleware that checks each request's host, origin, token and size, and adds security headers."""
+
     def __init__(self, app: ASGIApp, settings: Settings, is_local: bool) -> None:
         self._app = app
         self._token = settings.token and settings.token.get_secret_value().encode()
         self._origins = settings.allow_origin
         self._hosts = [origin.partition("://")[2] for origin in settings.allow_origin]
         self._is_local = is_local
-        self._most_bytes = settings.max_body_bytes
+        self._max_bytes = settings.max_body_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -53,8 +55,8 @@ class Guard:
         if self._token and path not in OPEN_PATHS and not hmac.compare_digest(_token_in(headers), self._token):
             challenge = {"WWW-Authenticate": 'Basic realm="kgbrief: any name, and the token as password"'}
             return _problem(401, "send the token as `Authorization: Bearer TOKEN`", challenge)
-        if (length := headers.get("content-length", "")).isdecimal() and int(length) > self._most_bytes:
-            return _problem(413, f"a body may have at most {self._most_bytes:,} bytes, as max_body_bytes says")
+        if (length := headers.get("content-length", "")).isdecimal() and int(length) > self._max_bytes:
+            return _problem(413, f"a body may have at most {self._max_bytes:,} bytes, as max_body_bytes says")
         return None
 
 

@@ -8,21 +8,16 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from workers.errors import StoreError
-from workers.operations import inspecting
-from workers.service.asking import TheContext
-from workers.store import state
-from workers.store.reports import Record
+from workers.monitoring.status import database_answers, read_status
+from workers.service.dependencies import ContextParam, Record
 
 router = APIRouter()
 
 
 @router.get("/health", responses={503: {"description": "The database does not answer."}})
-def health(context: TheContext, response: Response) -> dict[str, str]:
+def health(context: ContextParam, response: Response) -> dict[str, str]:
     """Whether the database answers. It needs no token, and so tells no more."""
-    try:
-        context.database.read(state.read)
-    except StoreError:
+    if not database_answers(context):
         response.status_code = 503
         return {"status": "unavailable"}
     return {"status": "ok"}
@@ -35,18 +30,24 @@ async def liveness() -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=Response)
-def metrics(context: TheContext) -> Response:
-    return Response(generate_latest(_Snapshot(inspecting.status(context))), media_type=CONTENT_TYPE_LATEST)
+def metrics(context: ContextParam) -> Response:
+    return Response(generate_latest(_Snapshot(read_status(context))), media_type=CONTENT_TYPE_LATEST)
 
 
 @dataclass
 class _Snapshot:
+    """The status as a Prometheus collector."""
+
     status: Record
 
     def collect(self) -> Iterator[Metric]:
         status, model = self.status, self.status["model"]
         for name, meaning, value in (
-            ("queue_depth", "Unfinished jobs.", sum(status["jobs"][each] for each in ("queued", "running", "waiting"))),
+            (
+                "queue_depth",
+                "Unfinished jobs.",
+                sum(status["jobs"][state] for state in ("queued", "running", "waiting")),
+            ),
             ("lag_seconds", "How long the oldest queued job has been due.", status["lag_seconds"]),
             ("entities", "Entities with results.", status["entities"]),
             ("workers", "Live workers.", status["workers"]),
@@ -65,8 +66,8 @@ class _Snapshot:
             rates.add_metric([outcome], count / 60)
         failures = GaugeMetricFamily("kgbrief_failures", "Failed and waiting jobs.", labels=["state", "cause"])
         by_cause: Counter[tuple[str, str]] = Counter()  # hosts are without number, and would make too many series
-        for each in status["failures"]:
-            by_cause[each["state"], each["cause"]] += each["jobs"]
+        for group in status["failures"]:
+            by_cause[group["state"], group["cause"]] += group["jobs"]
         for labels, count in by_cause.items():
             failures.add_metric(labels, count)
         events = CounterMetricFamily("kgbrief_feed_events", "Events read.", labels=["feed"])

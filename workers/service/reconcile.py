@@ -14,16 +14,18 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 from models.graph.terms import key_of, local_name, parse_literal
 from models.graph.vocabulary import expand
 from models.text.words import search_words
-from workers.operations.catalogue import Catalogue, Profile
-from workers.operations.reconciling import ANYTHING, Cell, means, predicates_meant, reconcile
-from workers.service.asking import Count, Fields, Name, TheCatalogue, TheContext, get_and_post
+from workers.linking.catalogue import Catalogue, EntityDetails
+from workers.linking.reconciliation import ANYTHING, Candidate, Cell, predicates_meant, reconcile, refers_to
+from workers.service.dependencies import ContextParam, Count, ExclusiveCatalogue, FormFields, Name, Record, get_and_post
 from workers.service.guard import POLICY
 from workers.service.rendering import render
-from workers.store.reports import Record
 
-BATCH_SIZE, MAX_BATCH_SIZE = 100, 1000
+BATCH_SIZE = 100
+MAX_BATCH_SIZE = 1000
+DEFAULT_LIMIT = 5
 MAX_CELLS = 50_000
-SUGGESTIONS, TITLES_CONSIDERED = 20, 300
+SUGGESTIONS = 20
+TITLES_CONSIDERED = 300
 IRIS = "urn:ietf:rfc:3987"
 _WHOLE_NUMBER = re.compile(r"(?i:integer|int|long|short|byte)$")
 router = APIRouter(prefix="/reconcile")
@@ -31,7 +33,7 @@ router = APIRouter(prefix="/reconcile")
 
 def _as_list(value: object) -> list[object]:
     """An empty cell comes as null or as an empty string."""
-    return [each for each in (value if isinstance(value, list) else [value]) if each is not None and str(each).strip()]
+    return [item for item in (value if isinstance(value, list) else [value]) if item is not None and str(item).strip()]
 
 
 def _as_text(value: object) -> object:
@@ -58,8 +60,8 @@ class CellQuery(BaseModel):
 
     def to_cell(self) -> Cell:
         properties: dict[str, list[str]] = {}
-        for each in self.properties:
-            properties.setdefault(each.pid, []).extend(each.v)
+        for given in self.properties:
+            properties.setdefault(given.pid, []).extend(given.v)
         return Cell((self.query or "").strip(), self.type, properties)
 
 
@@ -68,7 +70,7 @@ class Extension(BaseModel):
     properties: list[Annotated[Value, Field(min_length=1, max_length=500)]] = Field(max_length=100)
 
 
-class Asked(BaseModel):
+class Parameters(BaseModel):
     queries: str = Field("", examples=['{"q0": {"query": "Marie Curie"}}'])
     extend: str = Field("", examples=['{"ids": ["dbr:Marie_Curie"], "properties": [{"id": "dbo:birthDate"}]}'])
 
@@ -76,14 +78,14 @@ class Asked(BaseModel):
 _QUERIES = TypeAdapter(dict[str, CellQuery])
 
 
-@get_and_post(router, "", Asked)
-def answer(request: Request, context: TheContext, fields: Fields, catalogue: TheCatalogue) -> Record:
+@get_and_post(router, "", Parameters)
+def answer(request: Request, context: ContextParam, fields: FormFields, catalogue: ExclusiveCatalogue) -> Record:
     """Candidates for `queries`, values for `extend`, or with neither the manifest."""
-    asked = Asked.model_validate(fields)
-    if asked.queries:
-        return _candidates(catalogue, _QUERIES.validate_json(asked.queries))
-    if asked.extend:
-        return _extended(catalogue, Extension.model_validate_json(asked.extend))
+    parameters = Parameters.model_validate(fields)
+    if parameters.queries:
+        return _candidates(catalogue, _QUERIES.validate_json(parameters.queries))
+    if parameters.extend:
+        return _extended(catalogue, Extension.model_validate_json(parameters.extend))
     secure = request.base_url.replace(scheme="https")  # behind a proxy, only the operator knows
     return _manifest(str(secure if f"https://{secure.netloc}" in context.settings.allow_origin else request.base_url))
 
@@ -110,50 +112,49 @@ def _named(labels: Mapping[str, str]) -> list[Record]:
     return [{"id": iri, "name": name} for iri, name in labels.items()]
 
 
-def _described(catalogue: Catalogue, profile: Profile, types_as: str) -> Record:
-    types = _named(catalogue.labels(profile.types or [ANYTHING]))
-    return {"id": profile.uri, "name": profile.label, "description": profile.abstract[:300], types_as: types}
+def _described(catalogue: Catalogue, entity: EntityDetails, types_as: str) -> Record:
+    types = _named(catalogue.labels(entity.types or [ANYTHING]))
+    return {"id": entity.uri, "name": entity.label, "description": entity.abstract[:300], types_as: types}
 
 
 def _candidates(catalogue: Catalogue, queries: dict[str, CellQuery]) -> Record:
     if len(queries) > MAX_BATCH_SIZE:
         raise HTTPException(413, f"send at most {MAX_BATCH_SIZE:,} queries at a time")
     with catalogue.current():
-        found = reconcile(catalogue, [each.to_cell() for each in queries.values()])
+        found = reconcile(catalogue, [query.to_cell() for query in queries.values()])
         return {
             name: {
-                "result": [
-                    _described(catalogue, profile, "type")
-                    | {
-                        "score": round(100 * chance, 2),
-                        "match": is_sure,
-                        "features": [{"id": "chance", "value": chance}],
-                    }
-                    for profile, chance, is_sure in options[: query.limit or 5]
-                ]
+                "result": [_scored(catalogue, candidate) for candidate in candidates[: query.limit or DEFAULT_LIMIT]]
             }
-            for (name, query), options in zip(queries.items(), found, strict=True)
+            for (name, query), candidates in zip(queries.items(), found, strict=True)
         }
 
 
-def _extended(catalogue: Catalogue, asked: Extension) -> Record:
-    if len(asked.ids) * len(asked.properties) > MAX_CELLS:
+def _scored(catalogue: Catalogue, candidate: Candidate) -> Record:
+    return _described(catalogue, candidate.entity, "type") | {
+        "score": round(100 * candidate.probability, 2),
+        "match": candidate.is_sure,
+        "features": [{"id": "chance", "value": candidate.probability}],
+    }
+
+
+def _extended(catalogue: Catalogue, extension: Extension) -> Record:
+    if len(extension.ids) * len(extension.properties) > MAX_CELLS:
         raise HTTPException(413, f"ask for at most {MAX_CELLS:,} cells at a time")
     with catalogue.current():
-        iris = {typed: catalogue.identify(typed) for typed in asked.ids}
-        profiles = catalogue.profiles(iris.values())
-        predicates = {name for each in profiles.values() for name in each.outgoing}
-        meant = {typed: predicates_meant(catalogue, typed, predicates) for typed in asked.properties}
+        iris = {typed: catalogue.identify(typed) for typed in extension.ids}
+        details = catalogue.details(iris.values())
+        predicates = {name for entity in details.values() for name in entity.outgoing}
+        meant = {typed: predicates_meant(catalogue, typed, predicates) for typed in extension.properties}
         names = catalogue.predicate_labels(predicates)
-        rows = {}
+        rows: dict[str, Record] = {}
         for typed_id, iri in iris.items():
-            outgoing = profiles[iri].outgoing if iri in profiles else {}
-            terms = {typed: [term for each in its for term in outgoing.get(each, ())] for typed, its in meant.items()}
-            rows[typed_id] = {
-                typed: [_cell(term, label) for term, label in catalogue.labels(its).items()]
-                for typed, its in terms.items()
-            }
-    meta = {typed: names.get(meant[typed][0], typed) if meant[typed] else typed for typed in asked.properties}
+            outgoing = details[iri].outgoing if iri in details else {}
+            rows[typed_id] = {}
+            for typed, its_predicates in meant.items():
+                terms = [term for predicate in its_predicates for term in outgoing.get(predicate, ())]
+                rows[typed_id][typed] = [_cell(term, label) for term, label in catalogue.labels(terms).items()]
+    meta = {typed: names.get(meant[typed][0], typed) if meant[typed] else typed for typed in extension.properties}
     return {"meta": _named(meta), "rows": rows}
 
 
@@ -173,15 +174,15 @@ def _cell(term: str, label: str) -> Record:
 
 
 @router.get("/suggest/entity")
-def suggest_entities(catalogue: TheCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
+def suggest_entities(catalogue: ExclusiveCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
     with catalogue.current():
         found = catalogue.entries([key_of(catalogue.identify(prefix))]) + catalogue.named(prefix)
         found += catalogue.beginning_with(prefix, TITLES_CONSIDERED)
         if len(found) < cursor + SUGGESTIONS and search_words(prefix):
             found += catalogue.containing(prefix, TITLES_CONSIDERED)
         uris = list(dict.fromkeys(entry.iri for entry in found))[cursor : cursor + SUGGESTIONS]
-        profiles = catalogue.profiles(uris)
-        return {"result": [_described(catalogue, profiles[uri], "notable") for uri in uris if uri in profiles]}
+        details = catalogue.details(uris)
+        return {"result": [_described(catalogue, details[uri], "notable") for uri in uris if uri in details]}
 
 
 def _suggested(labels: Mapping[str, str], prefix: str, cursor: int) -> Record:
@@ -198,32 +199,34 @@ def _by_count(counts: Mapping[str, int]) -> list[str]:
 
 
 @router.get("/suggest/type")
-def suggest_types(catalogue: TheCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
+def suggest_types(catalogue: ExclusiveCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
     with catalogue.current():
         return _suggested(catalogue.labels(_by_count(catalogue.usage().classes)), prefix, cursor)
 
 
 @router.get("/suggest/property")
-def suggest_properties(catalogue: TheCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
+def suggest_properties(catalogue: ExclusiveCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
     with catalogue.current():
         return _suggested(catalogue.predicate_labels(_by_count(catalogue.usage().predicates[None])), prefix, cursor)
 
 
 @router.get("/properties")
 def propose_properties(
-    catalogue: TheCatalogue, of_class: Annotated[Name, Query(alias="type")] = "", limit: Count = 30
+    catalogue: ExclusiveCatalogue, of_class: Annotated[Name, Query(alias="type")] = "", limit: Count = 30
 ) -> Record:
     """The predicates that entities of a class have most often."""
     with catalogue.current():
         usage = catalogue.usage()
         classes = catalogue.labels(_by_count(usage.classes))
-        meant = next((iri for iri, name in classes.items() if means(of_class, iri, name) and iri != ANYTHING), None)
+        meant = next((iri for iri, name in classes.items() if refers_to(of_class, iri, name) and iri != ANYTHING), None)
         labels = catalogue.predicate_labels(_by_count(usage.predicates[meant]))
     return {"type": of_class, "properties": _named(labels)[:limit]}
 
 
 @router.get("/preview", response_class=HTMLResponse)
-def preview(context: TheContext, catalogue: TheCatalogue, uri: Annotated[Name, Query(alias="id")]) -> HTMLResponse:
+def preview(
+    context: ContextParam, catalogue: ExclusiveCatalogue, uri: Annotated[Name, Query(alias="id")]
+) -> HTMLResponse:
     """An entity's summary, for a frame in OpenRefine."""
     card = catalogue.card(uri)
     page = render("preview.html", 200 if card else 404, card=card)

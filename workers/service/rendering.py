@@ -1,4 +1,4 @@
-"""Templates. Whatever they show is escaped, and only web addresses become links."""
+"""Rendering templates. Whatever they show is escaped, and only web addresses become links."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 
 
 def address(path: str, **query: object) -> str:
+    """Build a link within the site, leaving out empty parameters."""
     return f"{path}?{urlencode({name: value for name, value in query.items() if value})}".removesuffix("?")
 
 

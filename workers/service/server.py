@@ -1,30 +1,29 @@
-"""Listening, and with no broker doing the work too."""
+"""The HTTP server, which with no broker does the work too."""
 
 import gc
 import ipaddress
 import socket
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import uvicorn
 
-from workers.context import Context, connect
+from workers.config.settings import Settings
+from workers.context import Context, open_context
 from workers.errors import KgbriefError, UsageError
-from workers.operations.catalogue import Catalogue
-from workers.operations.waiting import cores
-from workers.operations.working import working_alongside
+from workers.linking.catalogue import Catalogue
+from workers.queue.working import working_alongside
 from workers.service.app import make_app
-from workers.settings import Settings
 
-PATIENCE_SECONDS = 5
-"""With a database that is busy or away. After that a request gets 503, and its client tries again."""
+PATIENCE_SECONDS = 2.5
+"""For how long a request tries a database that is busy or away. With the last try, it gets its 503 within 5 s."""
 TEND_SECONDS = 0.25
 STOP_SECONDS = 5
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
+    """Open the listening socket. Any address but loopback needs a token."""
     address = "127.0.0.1" if host.lower() == "localhost" else host.strip("[]")
     if not (settings.token or _is_loopback(address)):
         raise UsageError(f"{host} can be reached from other machines; set KGBRIEF_TOKEN to serve there")
@@ -46,15 +45,13 @@ def _is_loopback(address: str) -> bool:
 
 
 def serve(context: Context, listener: socket.socket, concurrency: int | None = None) -> None:
-    """Until interrupted."""
+    """Answer requests until interrupted."""
     host, port = listener.getsockname()[:2]
     with ExitStack() as stack:
-        tend: Callable[[], object] = tuple
-        if not context.settings.broker:
-            tend = stack.enter_context(working_alongside(context, concurrency or cores()))
-        asking = stack.enter_context(connect(context.settings))
-        asking.database.patience_seconds = PATIENCE_SECONDS
-        app = make_app(asking, stack.enter_context(closing(Catalogue(asking))), _is_loopback(host))
+        tend = stack.enter_context(working_alongside(context, concurrency))
+        for_requests = stack.enter_context(open_context(context.settings, context.features))
+        for_requests.database.patience_seconds = PATIENCE_SECONDS
+        app = make_app(for_requests, Catalogue(for_requests), _is_loopback(host))
         config = uvicorn.Config(
             app,
             log_config=None,

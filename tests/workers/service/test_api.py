@@ -15,8 +15,8 @@ from tests.support.graphs import EX
 from tests.support.product import service, started
 from tests.support.servers import free_port, program, wait_until
 from tests.support.web import RESET, Reply
-from workers.store import jobs
-from workers.store.database import Database
+from workers.db.database import Database
+from workers.queue.store import submissions
 
 DBR = "http://dbpedia.org/resource/"
 
@@ -160,7 +160,7 @@ def test_an_iri_that_looks_like_a_page_is_read_linked_and_forgotten(db, kgbrief,
         asked = {"document": "trip", "start": 20, "end": 27, "uri": f"{EX}München"}
         client.wait(Receipt(**httpx.post(f"{url}/api/corrections", json=asked).json()))
         with closing(Database(db)) as database:
-            database.write(jobs.prune, -1, 0, 100)
+            database.write(submissions.prune, -1, 0, 100)
         with pytest.raises(NotStored, match="pruned"):
             client.wait(receipt)
         assert client.entity(ulm).label == "Ulm"

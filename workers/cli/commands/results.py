@@ -1,0 +1,73 @@
+"""The commands that only read results. They create no database."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+from workers.cli.framework import Invocation, command
+from workers.cli.options import Format, FormatOption
+
+
+class ExportFormat(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+    JSON = "json"
+    TABLE = "table"
+    TURTLE = "turtle"
+
+
+@command()
+def show(
+    call: Invocation,
+    uri: Annotated[str, Argument(metavar="URI|LABEL", show_default=False)],
+    explain: Annotated[bool, Option("--explain", help="Also show what the models make of it.")] = False,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Print an entity's types and summary.
+
+    \b
+    kgbrief show https://en.wikipedia.org/wiki/Marie_Curie --explain --db kgbrief-demo.db
+    """
+    from workers.cli import cards, output
+    from workers.enrichment.cards import read_card, uri_for
+
+    context = call.open()
+    card = read_card(context, uri_for(context, uri))
+    if explain:
+        from workers.enrichment import explanations
+
+        card = explanations.explain(context, card)
+    if form is Format.TABLE:
+        cards.print_card(card)
+        if explain:
+            cards.print_explanation(card)
+    elif form is Format.CSV and not explain:
+        output.print_records(
+            card["summary"], ("uri", "rank", "predicate_label", "value_label", "triple", "score"), form
+        )
+    else:
+        output.print_object(card, form)
+
+
+@command()
+def export(
+    call: Invocation,
+    view: Annotated[str, Argument(metavar="VIEW", help="Such as report_summaries, or just summaries.")],
+    form: Annotated[ExportFormat, Option("--format", case_sensitive=False, help="How to print it.")] = ExportFormat.CSV,
+) -> None:
+    """Print a whole view.
+
+    \b
+    kgbrief export summaries --format turtle > summaries.ttl
+    """
+    from workers.cli.output import print_records
+    from workers.exports import views
+
+    view = views.view_named(view)
+    with views.open_view(call.open(), view) as records:
+        if form is ExportFormat.TURTLE:
+            views.write_turtle(view, records, sys.stdout.buffer)
+        else:
+            print_records(records, views.columns_of(view), Format(form))

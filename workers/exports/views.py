@@ -1,0 +1,45 @@
+"""Reading a whole view, and writing its rows as RDF."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from api_client.rdf import literal
+from models.graph.terms import to_ntriples
+from models.graph.vocabulary import expand
+from workers.context import Context
+from workers.db import views
+from workers.db.views import VIEWS, Record
+from workers.errors import UsageError
+
+_AS_TRIPLE: dict[str, Callable[[Record], str]] = {
+    "report_summaries": lambda row: row["triple"],
+    "report_types": lambda row: to_ntriples(row["uri"], expand("rdf:type"), row["type"]),
+    "report_entities": lambda row: to_ntriples(row["uri"], expand("rdfs:label"), literal(row["label"])),
+}
+
+
+def view_named(name: str) -> str:
+    """Return the full name of a view, which may be given without `report_`."""
+    view = "report_" + name.lower().removeprefix("report_")
+    if view not in VIEWS:
+        raise UsageError(f"there is no view {name!r}; choose one of {', '.join(VIEWS)}")
+    return view
+
+
+def columns_of(view: str) -> list[str]:
+    return VIEWS[view].view.c.keys()
+
+
+@contextmanager
+def open_view(context: Context, view: str) -> Iterator[Iterator[Record]]:
+    """Yield the rows of a view, which are read as they are used."""
+    with context.database.streaming() as transaction:
+        yield views.stream(transaction, view)
+
+
+def write_turtle(view: str, records: Iterable[Record], output: IO[bytes]) -> None:
+    """Write a triple a line, in full, because some parsers rewrite the short forms of numbers."""
+    if view not in _AS_TRIPLE:
+        raise UsageError(f"{view} holds no triples; Turtle is for {', '.join(_AS_TRIPLE)}")
+    output.writelines(f"{_AS_TRIPLE[view](record)}\n".encode() for record in records)

@@ -1,0 +1,212 @@
+"""Reading a stored graph, in which the files and the fetched descriptions are seen as one."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from api_client.entities import Fetched
+from api_client.iris import plain_spelling
+from models.graph.description import Description, Links, Node, merge, truncate_incoming
+from models.graph.profile import GraphProfile
+from models.graph.terms import key_of
+from workers.config.store import read_recipe
+from workers.context import Context
+from workers.db.transaction import Transaction
+from workers.graph.store import fetched as fetched_store
+from workers.graph.store import parts, sources, tombstones
+from workers.graph.store.fetched import StoredDescription
+from workers.graph.store.sources import LINKED_DATA, SOURCE_GRAPH
+from workers.graph.store.tombstones import Tombstone
+
+MAX_CACHED_NODES = 400_000
+REMOTE_CACHE_SECONDS = 120.0
+KEYS_AT_A_TIME = 20_000
+_LOWEST_KEY = -(2**63)
+
+Answers = Iterable[tuple[int, Fetched]]
+"""What remote sources have just said, each with the id of its source."""
+
+
+@dataclass(slots=True)
+class StoredNode:
+    """A node's description, with where and when it was read."""
+
+    key: int
+    description: Description
+    source: str
+    fetched_at: float
+    in_links: int
+    """How many incoming triples are known, before they were truncated."""
+
+
+class Graph:
+    """One stored graph, read with one profile. It caches the labels and types of the nodes that it has looked up."""
+
+    def __init__(self, context: Context, profile: GraphProfile | None = None, name: str = SOURCE_GRAPH) -> None:
+        self.name = name
+        self._database = context.database
+        self.profile = profile or context.database.read(read_recipe).profile()
+        self._neighbour_seconds = context.settings.neighbour_seconds
+        self._nodes: dict[str, Node] = {}
+        self._unfetched: set[str] = set()
+        self.hidden: set[str] = set()
+        """Those of the cached nodes that were deleted or forgotten."""
+        self.unsaved: dict[str, Links] = {}
+        """The neighbours that were given to `remember`, and are not in the database yet."""
+        self._made_at = time.monotonic()
+        self._read_sources()
+
+    def _read_sources(self) -> None:
+        named = self._database.read(sources.of_graph, self.name)
+        self._has_tombstones = self._database.read(tombstones.exist)
+        self.has_files = not all(source.is_remote for source in named)
+        self.remotes = [source for source in named if source.is_remote] if named else [LINKED_DATA]
+        self._checked_at = {source.id: source.checked_at for source in named}
+        self._source_names = {
+            source.id: source.location if source.is_remote else PurePath(source.location).name
+            for source in (*named, LINKED_DATA)
+        }
+
+    def evict(self, iris: Collection[str]) -> None:
+        """Drop what is cached of these nodes, and of the list of sources."""
+        for iri in iris:
+            self._nodes.pop(iri, None)
+        self._unfetched.difference_update(iris)
+        self.hidden.difference_update(iris)
+        self._read_sources()
+
+    def is_worn_out(self) -> bool:
+        """Whether to start afresh, because the cache is large or its fetched neighbours may have expired."""
+        lifetime = min(REMOTE_CACHE_SECONDS, self._neighbour_seconds)
+        is_old = bool(self.remotes) and time.monotonic() - self._made_at > lifetime
+        return is_old or len(self._nodes) > MAX_CACHED_NODES
+
+    def describe(
+        self, keys: Collection[int], with_incoming: bool = True, answers: Answers | None = None
+    ) -> dict[str, StoredNode]:
+        """Return the nodes with these keys by IRI. `answers` take the place of the stored descriptions."""
+
+        def read(transaction: Transaction) -> tuple[list[parts.Part], list[StoredDescription], float]:
+            from_files = parts.read(transaction, keys, with_incoming, self.name) if self.has_files else []
+            reads_stored = answers is None and self.name == SOURCE_GRAPH
+            stored = fetched_store.read_descriptions(transaction, keys, with_incoming) if reads_stored else []
+            return from_files, stored, transaction.now if self.remotes else 0.0
+
+        from_files, from_remotes, now = self._database.read(read)
+        from_remotes += [
+            StoredDescription(answer.iri, source_id, answer.outgoing, answer.incoming or {}, answer.truncated, now)
+            for source_id, answer in answers or ()
+        ]
+        pieces: dict[str, list[StoredDescription]] = {}
+        uncut_in_links: dict[str, int] = {}
+        for iri, source_id, outgoing, incoming, _ in from_files:
+            uncut_in_links[iri] = uncut_in_links.get(iri, 0) + sum(map(len, incoming.values()))
+            # Beside remote sources, an entity's age is that of their answer, even if they had nothing to add.
+            read_at = now or self._checked_at.get(source_id, 0.0)
+            piece = StoredDescription(iri, source_id, outgoing, incoming, truncate_incoming(incoming), read_at)
+            pieces.setdefault(iri, []).append(piece)
+        for piece in from_remotes:
+            pieces.setdefault(piece.iri, []).append(piece)
+        return {iri: self._assemble(its_pieces, uncut_in_links.get(iri, 0)) for iri, its_pieces in pieces.items()}
+
+    def _assemble(self, pieces: list[StoredDescription], uncut_in_links: int) -> StoredNode:
+        iri, source_id, outgoing, incoming, truncated, fetched_at = pieces[0]
+        source = self._source_names.get(source_id, "")
+        if len(pieces) > 1:
+            outgoing = merge(piece.outgoing for piece in pieces)
+            incoming = merge(piece.incoming for piece in pieces)
+            truncated = truncate_incoming(incoming) or any(piece.truncated for piece in pieces)
+            fetched_at = min(piece.fetched_at for piece in pieces)
+            source = ", ".join(sorted({self._source_names.get(piece.source_id, "") for piece in pieces}))
+        in_links = uncut_in_links if truncated and uncut_in_links else sum(map(len, incoming.values()))
+        return StoredNode(key_of(iri), Description(iri, outgoing, incoming, truncated), source, fetched_at, in_links)
+
+    def spellings(self, iris: Collection[str]) -> dict[str, str]:
+        """Return how the files spell those of `iris` that they percent-encode in another way."""
+        if not (iris and self.has_files):
+            return {}
+        found = self._database.read(parts.spellings, iris)
+        spelled = {iri: found.get(plain_spelling(iri), iri) for iri in iris}
+        return {iri: spelling for iri, spelling in spelled.items() if spelling != iri}
+
+    def all_keys(self, with_fetched: bool = True) -> Iterator[int]:
+        """Yield in order the keys of all nodes that files mention or that were fetched, and maybe others."""
+        readers = (parts.next_keys, fetched_store.next_keys) if with_fetched else (parts.next_keys,)
+        after = _LOWEST_KEY
+        while found := {key for reader in readers for key in self._database.read(reader, after, KEYS_AT_A_TIME)}:
+            keys = sorted(found)[:KEYS_AT_A_TIME]
+            yield from keys
+            after = keys[-1]
+
+    def iris_of(self, keys: Collection[int]) -> dict[int, str]:
+        return self._database.read(fetched_store.iris_of, keys) | self._database.read(parts.iris_of, list(keys))
+
+    def entities(self, keys: Collection[int], answers: Answers | None = None) -> list[StoredNode]:
+        """Return those of these nodes that are entities, in order of key, without their incoming triples."""
+        if len(self._nodes) > MAX_CACHED_NODES:
+            self._nodes.clear()
+        is_entity, gone = self.profile.vocabulary.is_entity, self.tombstones(keys)
+        found = self.describe(keys, with_incoming=False, answers=answers)
+        kept = [node for iri, node in found.items() if is_entity(iri, node.description.outgoing) and iri not in gone]
+        return sorted(kept, key=lambda node: node.key)
+
+    def tombstones(self, keys: Collection[int]) -> Mapping[str, Tombstone]:
+        """Return the tombstones of those of these nodes that were deleted or forgotten."""
+        return self._database.read(tombstones.read, keys) if self._has_tombstones else {}
+
+    def nodes(self, iris: Collection[str]) -> Mapping[str, Node]:
+        """Return a mapping that has the label, types and categories of at least these IRIs."""
+        if missing := [iri for iri in iris if iri not in self._nodes]:
+            fetched, unfetched = self._read_neighbours(missing)
+            self._unfetched.update(unfetched)
+            self._cache(missing, fetched)
+        return self._nodes
+
+    def unfetched(self, iris: Collection[str]) -> list[str]:
+        """Return those of `iris` that the remote sources have not been asked about lately."""
+        fetched, unfetched = self._read_neighbours([iri for iri in iris if iri not in self._nodes])
+        self._cache(fetched.keys() - unfetched, fetched)
+        return sorted(unfetched | self._unfetched.intersection(iris))
+
+    def _read_neighbours(self, iris: list[str]) -> tuple[dict[str, Links], set[str]]:
+        """Return what was fetched of these neighbours, and those of them that are missing or too old."""
+        if not (self.remotes and iris):
+            return {}, set()
+        stored = self._database.read(fetched_store.read_neighbours, list(map(key_of, iris)))
+        fresh = [iri for iri, neighbour in stored.items() if neighbour.age < self._neighbour_seconds]
+        return {iri: neighbour.outgoing for iri, neighbour in stored.items()}, set(iris).difference(fresh)
+
+    def remember(self, outgoing: Mapping[str, Links]) -> None:
+        """Keep what the remote sources have just said of these nodes."""
+        fetched = {iri: self.profile.node_links(links) for iri, links in outgoing.items()}
+        self.unsaved |= fetched
+        self._unfetched.difference_update(fetched)
+        self._cache(fetched, fetched)
+
+    def _cache(self, iris: Collection[str], fetched: dict[str, Links]) -> None:
+        known = fetched
+        if self.has_files and iris:
+            pieces = {iri: [links] for iri, links in fetched.items()}
+            for part in self._database.read(parts.read, list(map(key_of, iris)), False, self.name):
+                pieces.setdefault(part.iri, []).append(self.profile.node_links(part.outgoing))
+            known = {iri: merge(its_pieces) for iri, its_pieces in pieces.items()}
+        for iri in iris:
+            self._nodes[iri] = self.profile.node(iri, known.get(iri, {}))
+        if self._has_tombstones:
+            for iri in self.tombstones(list(map(key_of, iris))):
+                self._nodes[iri].hidden = True
+                self.hidden.add(iri)
+
+    def climb(self, classes: Iterable[str]) -> Iterator[set[str]]:
+        """Yield `classes`, then their superclasses, a level at a time. A level is read once it has been yielded."""
+        level, seen = set(classes), set[str]()
+        while level:
+            yield level
+            seen |= level
+            nodes = self.nodes(level)
+            level = {parent for iri in level for parent in nodes[iri].parents} - seen
+
+    def with_superclasses(self, classes: Iterable[str]) -> list[str]:
+        """Return `classes` and all that are above them. All of them are then among the cached `nodes`."""
+        return [iri for level in self.climb(classes) for iri in level]

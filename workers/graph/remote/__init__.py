@@ -1,0 +1,1 @@
+"""Remote sources: SPARQL endpoints and Linked Data, and the limits that are kept for each host."""

@@ -1,0 +1,219 @@
+"""The catalogue: the knowledge base for callers that want an answer at once. Nothing that they ask is stored."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from models.graph.description import Links, Node
+from models.graph.profile import ancestors
+from models.graph.terms import key_of
+from models.graph.vocabulary import Role, label_holder
+from models.graph.wording import best_label
+from models.linking.decisions import Link
+from models.linking.entries import Entry, name_key
+from models.linking.expansion import Expansion
+from models.linking.linking import link
+from models.linking.passages import Span
+from models.text.words import search_words
+from workers.context import Context
+from workers.db.views import Record
+from workers.enrichment.cards import read_card
+from workers.enrichment.store import cards
+from workers.errors import InputError, NotStoredError
+from workers.graph.cache import GraphCache
+from workers.graph.store import sources
+from workers.linking.index import IndexCache, NameIndex
+from workers.linking.rows import to_record, to_rows
+from workers.linking.store import index
+
+MAX_TEXT_LENGTH = 1_000_000
+SAMPLED_ENTITIES = 5000
+SAMPLE_SECONDS = 600
+PLAIN_FACTS = 8
+_NOT_FACTS = (Role.LABEL, Role.ABSTRACT, Role.TYPE, Role.CATEGORY)
+_NO_NODE = Node(0, "")
+
+
+@dataclass
+class EntityDetails:
+    """What the knowledge base says of one entity."""
+
+    uri: str
+    label: str
+    abstract: str
+    types: list[str]
+    """Asserted and predicted, with their superclasses; the most specific first."""
+    outgoing: Links
+
+
+@dataclass
+class Usage:
+    """How often each class and, for each class, each predicate occurs in a sample of the base."""
+
+    classes: Counter[str] = field(default_factory=Counter)
+    predicates: dict[str | None, Counter[str]] = field(default_factory=lambda: {None: Counter()})
+    sampled_at: float = field(default_factory=time.monotonic)
+
+
+class Catalogue:
+    """Answers look-ups from caches that serve one thread at a time. Call its methods inside `current`."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._read = context.database.read
+        self._lock = threading.Lock()
+        self._graphs = GraphCache(context, sources.linked_graph)
+        self._indexes = IndexCache(context)
+        self._graph = self._graphs.graph
+        self._usage: Usage | None = None
+        self.index = NameIndex(context)
+
+    @contextmanager
+    def current(self, with_names: bool = True) -> Iterator[None]:
+        """Wait for this thread's turn, and bring the caches up to date."""
+        with self._lock:
+            self._graphs.refresh()
+            if self._graph is not self._graphs.graph:
+                self._graph, self._usage = self._graphs.graph, None
+            if with_names:
+                self.index = self._indexes.current()
+            yield
+
+    def link(self, text: str, mentions: Sequence[Span] | None = None) -> list[Link]:
+        """Link one text with the service's linker."""
+        if len(text) > MAX_TEXT_LENGTH:
+            raise InputError(f"at most {MAX_TEXT_LENGTH:,} characters are linked at once; submit it as a document")
+        if not self.index.size():
+            raise InputError("there are no entities to link to; give the service --source or --reference")
+        method = Expansion() if self._context.settings.linker == "query-expansion" else self.index.linker
+        return link([text], [mentions], self.index, method)[0]
+
+    def link_records(self, text: str, mentions: Sequence[Span] | None = None) -> list[Record]:
+        """Link one text, and return its links in the form that stored links are read in."""
+        return [to_record("", row) for row in to_rows(0, text, self.link(text, mentions), "")]
+
+    def entries(self, keys: Collection[int]) -> list[Entry]:
+        """Return the entries that there are for these keys."""
+        known = self.index.entries(keys)
+        return [known[key] for key in keys if key in known]
+
+    def named(self, text: str) -> list[Entry]:
+        """Return the entries that have this label, alias or redirect, the best known first."""
+        key = name_key(text)
+        return sorted(self.entries({name.entity for name in self.index.names([key])[key]}), key=_best_known_first)
+
+    def beginning_with(self, prefix: str, limit: int) -> list[Entry]:
+        """Return the first `limit` entries whose titles begin so, the best known first."""
+        start = search_words(prefix)
+        keys = [key for key, title in self._read(index.titles_next_to, start, limit).items() if title.startswith(start)]
+        return sorted(self.entries(keys), key=_best_known_first)
+
+    def titles_around(self, name: str, reach: int) -> dict[int, str]:
+        """Return the titles that come just before and after `name` in the alphabet, by their entries' keys."""
+        start = search_words(name)
+        return self._read(index.titles_next_to, start, reach) | self._read(
+            index.titles_next_to, start, reach, backwards=True
+        )
+
+    def containing(self, prefix: str, limit: int) -> list[Entry]:
+        """Return entries whose title has a later word that begins so. This reads every title."""
+        return sorted(
+            self.entries(self._read(index.with_later_word, search_words(prefix), limit)), key=_best_known_first
+        )
+
+    def identify(self, typed: str) -> str:
+        """Return the IRI as the base spells it, or else `typed` as it is."""
+        try:
+            return self._read(index.identify, typed) if ":" in typed else typed
+        except InputError:
+            return typed
+
+    def incoming(self, iri: str) -> Links:
+        """Return the triples that lead to a node."""
+        node = self._graph.describe([key_of(iri)]).get(iri)
+        return node.description.incoming if node else {}
+
+    def details(self, uris: Collection[str]) -> dict[str, EntityDetails]:
+        """Describe those of these entities that the base has."""
+        graph, profile, keys = self._graph, self._graph.profile, list(map(key_of, uris))
+        gone = graph.tombstones(keys)
+        stored = graph.describe(keys, with_incoming=False)
+        triples = {uri: node.description.outgoing for uri, node in stored.items() if uri not in gone}
+        predicted = self._read(cards.predicted_types, triples)
+        nodes = {uri: profile.node(uri, outgoing) for uri, outgoing in triples.items()}
+        own_types = {uri: (*node.types, *predicted.get(uri, ())) for uri, node in nodes.items()}
+        classes = graph.with_superclasses({iri for types in own_types.values() for iri in types})
+        class_nodes = graph.nodes(classes)
+        above = {iri: ancestors(iri, class_nodes) for iri in classes}
+        found = {}
+        for uri, outgoing in triples.items():
+            abstracts = (outgoing[name] for name in outgoing if profile.vocabulary.role(name) is Role.ABSTRACT)
+            types = set(own_types[uri]).union(*(above[iri] for iri in own_types[uri]))
+            found[uri] = EntityDetails(
+                uri,
+                label=profile.value_label(uri, nodes[uri]),
+                abstract=best_label([term for terms in abstracts for term in terms], profile.language),
+                types=sorted(types, key=lambda iri: (-len(above[iri]), iri)),
+                outgoing=outgoing,
+            )
+        return found
+
+    def card(self, typed: str) -> Record | None:
+        """Return an entity's card or, if it has no results, its first facts. Call this outside `current`."""
+        try:
+            return read_card(self._context, typed)
+        except NotStoredError:
+            with self.current(with_names=False):
+                return self._plain_card(self.identify(typed))
+
+    def _plain_card(self, uri: str) -> Record | None:
+        entity = self.details([uri]).get(uri)
+        if entity is None or not entity.outgoing:
+            return None
+        role = self._graph.profile.vocabulary.role
+        names = self.predicate_labels([predicate for predicate in entity.outgoing if role(predicate) not in _NOT_FACTS])
+        facts = [
+            {"predicate_label": name, "value": term, "value_label": label}
+            for predicate, name in names.items()
+            for term, label in self.labels(entity.outgoing[predicate][:1]).items()
+        ]
+        types = [{"type_label": name, "origin": "asserted"} for name in self.labels(entity.types[:3]).values()]
+        heading = {"uri": uri, "label": entity.label, "abstract": entity.abstract}
+        return heading | {"types": types, "summary": facts[:PLAIN_FACTS]}
+
+    def labels(self, terms: Collection[str]) -> dict[str, str]:
+        """Return the labels of entities, classes and literals, leaving out blank nodes and what was forgotten."""
+        nodes = self._graph.nodes([term for term in terms if term[0] != '"'])
+        shown = (term for term in terms if term[0] == '"' or not nodes[term].hidden)
+        return {term: self._graph.profile.value_label(term, nodes.get(term, _NO_NODE)) for term in shown}
+
+    def predicate_labels(self, predicates: Collection[str]) -> dict[str, str]:
+        """Return the labels of predicates, leaving out bookkeeping."""
+        profile, nodes = self._graph.profile, self._graph.nodes(list(map(label_holder, predicates)))
+        relations = {predicate: profile.relation(predicate, False) for predicate in predicates}
+        return {
+            predicate: profile.relation_label(relation, nodes[label_holder(predicate)])
+            for predicate, relation in relations.items()
+            if relation
+        }
+
+    def usage(self) -> Usage:
+        """Count the classes and predicates of a sample of the base."""
+        if self._usage and time.monotonic() - self._usage.sampled_at < SAMPLE_SECONDS:
+            return self._usage
+        usage = Usage()
+        sample = self.entries(self._read(index.sample, SAMPLED_ENTITIES))
+        for entity in self.details([entry.iri for entry in sample]).values():
+            usage.classes.update(entity.types)
+            for of_class in (None, *entity.types):
+                usage.predicates.setdefault(of_class, Counter()).update(entity.outgoing.keys())
+        if len(sample) == SAMPLED_ENTITIES:  # a smaller base may be growing, and is quickly read again
+            self._usage = usage
+        return usage
+
+
+def _best_known_first(entry: Entry) -> tuple[int, float, str]:
+    return -entry.in_links, -entry.popularity, entry.iri

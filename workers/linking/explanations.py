@@ -1,0 +1,31 @@
+"""Explaining links by the names and the expanded query that they were looked up with."""
+
+from collections.abc import Iterator, Mapping
+
+from models.linking.expansion import Expansion, expanded_queries
+from models.linking.linking import candidates_for
+from models.linking.passages import Passage, Span
+from workers.context import Context
+from workers.db.views import Record
+from workers.linking.documents import links_of, read_document
+from workers.linking.index import NameIndex
+
+QUERY_WORDS = 8
+
+
+def explained_links(context: Context, names: Mapping[int, str]) -> Iterator[Record]:
+    """Yield what `links_of` does, each link with its `names` and its expanded `query`."""
+    base = NameIndex(context)
+    for key, name in names.items():
+        links = {(link["start_offset"], link["end_offset"]): link for link in links_of(context, {key: name})}
+        document = read_document(context, name)
+        method, passages = base.method_for(document.options), [Passage(document.text)]
+        candidates = candidates_for(passages, [list(links)], base, method)
+        expansion = method if isinstance(method, Expansion) else Expansion()
+        expanded = expanded_queries(candidates, passages, expansion, QUERY_WORDS)
+        explanations: dict[Span, Record] = {
+            span: {"names": [query.name, *query.alternatives], "query": words}
+            for query, words in zip(candidates.queries, expanded, strict=True)
+            for span in query.spans
+        }
+        yield from (link | explanations.get(span, {}) for span, link in links.items())

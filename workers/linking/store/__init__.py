@@ -1,0 +1,1 @@
+"""The SQL of the index of names, and of documents."""

@@ -1,0 +1,106 @@
+"""Teaching the linker with the user's own prior for names, and the user's own examples."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.graph.terms import key_of
+from models.linking import ranked
+from models.linking.entries import Match, name_key
+from models.linking.linking import link
+from models.linking.passages import Span
+from workers.context import Context
+from workers.db.transaction import Transaction
+from workers.errors import InputError
+from workers.inputs.documents import to_document
+from workers.inputs.records import read_records
+from workers.inputs.text import check_encoding, name_of, read_lines
+from workers.inputs.uris import to_iri
+from workers.linking.dependencies import report_index_change
+from workers.linking.index import NameIndex, open_base
+from workers.linking.store import index
+from workers.linking.store.index import FROM_USER, NameRow
+from workers.training.store import trained
+from workers.training.store.trained import TrainedWeights
+from workers.training.weights import Evaluation
+
+FOLDS = 4
+Example = tuple[str, dict[Span, str | None]]
+"""A text, and the right IRI or None for each of its mentions."""
+
+
+def set_names(context: Context, path: Path) -> None:
+    """Replace the prior with a file of name, IRI and weight, and queue the documents that this affects."""
+    rows = []
+    for number, line in enumerate(read_lines(path), 1):
+        try:
+            rows.append(_to_name_row(line))
+        except ValueError as error:
+            if line.strip() and (rows or "://" in line):  # else it is empty, or a heading
+                context.refuse(f"{name_of(path)}: line {number}: {error}")
+    if not rows:
+        raise InputError(f"{name_of(path)} has no line of a name, an IRI and a weight, with tabs between them")
+
+    def store(transaction: Transaction) -> None:
+        report_index_change(transaction, index.replace_names(transaction, [FROM_USER], rows))
+
+    context.database.write(store)
+
+
+def _to_name_row(line: str) -> NameRow:
+    check_encoding(line)
+    cells = [cell.strip() for cell in line.split("\t")]
+    weight = float(cells[2].replace(",", ".")) if len(cells) >= 3 else math.nan
+    if not 0 <= weight < math.inf:
+        raise ValueError("expected a name, an IRI and a weight, with tabs between them")
+    return NameRow(name_key(cells[0]), key_of(to_iri(cells[1])), int(Match.PRIOR), weight, FROM_USER)
+
+
+def train_linker(context: Context, path: Path) -> Evaluation:
+    """Fit a linker to the documents in a file, store it, and queue every document to be linked again with it."""
+    from models.linking.training import fit_to_documents  # brings in scikit-learn
+
+    base = open_base(context)
+    examples = [(text, gold) for text, gold in read_records(context, path, _to_example) if gold]
+    if len(examples) < FOLDS:
+        raise InputError(f"training needs at least {FOLDS} documents with mentions")
+    held_out = []
+    for fold in range(FOLDS):
+        context.listener.progress("cross-validating", fold, FOLDS)
+        others = [example for place, example in enumerate(examples) if place % FOLDS != fold]
+        held_out += _check(fit_to_documents(others, base, ranked.shipped()), examples[fold::FOLDS], base)
+    current = _check(base.linker, examples, base)
+    _store(context, TrainedWeights(len(examples), fit_to_documents(examples, base, ranked.shipped()).to_bytes()))
+    return Evaluation(len(current), float(np.mean(current)), float(np.mean(held_out)))
+
+
+def reset_linker(context: Context) -> None:
+    """Go back to the shipped weights, and queue every document to be linked again with them."""
+    _store(context, None)
+
+
+def _store(context: Context, fitted: TrainedWeights | None) -> None:
+    def store(transaction: Transaction) -> None:
+        trained.replace(transaction, "linker", fitted)
+        report_index_change(transaction, None)
+
+    context.database.write(store)
+
+
+def _to_example(record: dict[str, Any], _line_number: int) -> Example:
+    document = to_document(record, "")
+    if document.mentions is None or not all("uri" in mention for mention in record.get("mentions", [{}])):
+        raise ValueError("expected 'mentions', each with 'start', 'end' and a 'uri' that may be null")
+    return document.text, dict(zip(document.mentions, (mention["uri"] for mention in record["mentions"]), strict=True))
+
+
+def _check(linker: ranked.RankedLinker, examples: list[Example], base: NameIndex) -> list[bool]:
+    """Return for each mention whether `linker` gets it right."""
+    found = link([text for text, _ in examples], [list(gold) for _, gold in examples], base, linker)
+    return [
+        (one.entry.iri if one.entry else None) == gold[one.span]
+        for links, (_, gold) in zip(found, examples, strict=True)
+        for one in links
+    ]

@@ -1,0 +1,59 @@
+"""Asking for two graphs to be matched or aligned, and reading the pairs."""
+
+from pathlib import Path
+
+from models.matching import Method
+from workers.context import Context
+from workers.db.views import Record
+from workers.errors import UsageError
+from workers.graph import loading
+from workers.graph.store.sources import INPUT_PREFIX
+from workers.matching.store import ALIGN, MATCH, MATCHES, AlignRequest, MatchRequest
+
+COLUMNS = ("uri", "match", "confidence", "kind", "method")
+
+
+def locate_input(name: str) -> Path:
+    """Return the file or folder that `name` stands for."""
+    location = loading.locate(name)
+    if not isinstance(location, Path):
+        raise UsageError(f"match and align take RDF files, and {location} is none")
+    return location
+
+
+def submit_match(
+    context: Context,
+    inputs: tuple[Path, Path],
+    method: Method = "propagation",
+    classes: tuple[str | None, str | None] = (None, None),
+    many: bool = False,
+) -> int:
+    """Load two graphs and queue the matching of their entities, or of those of `classes`. Returns the job's key."""
+    request = MatchRequest(_load(context, inputs), method, classes, many)
+    name = " ".join([_name(inputs), *filter(None, classes)])
+    return context.database.write(MATCH.submit, {name: request})[0]
+
+
+def submit_alignment(context: Context, inputs: tuple[Path, Path], method: Method = "propagation") -> int:
+    """Load two ontologies and queue the alignment of their terms. Returns the job's key."""
+    request = AlignRequest(_load(context, inputs), method)
+    return context.database.write(ALIGN.submit, {_name(inputs): request})[0]
+
+
+def accepted_pairs(context: Context, key: int) -> list[Record]:
+    """Return the pairs that a job has accepted."""
+    rows = [row for row in context.database.read(MATCHES.read, key) if row.accepted]
+    rows.sort(key=lambda row: (row.kind, row.uri, -row.confidence, row.match))
+    return [{column: getattr(row, column) for column in COLUMNS} for row in rows]
+
+
+def _load(context: Context, inputs: tuple[Path, Path]) -> tuple[str, str]:
+    """Load each input as a graph of its own, and return the graphs' names."""
+    first, second = (f"{INPUT_PREFIX}{path.resolve()}" for path in inputs)
+    for path, graph in zip(inputs, (first, second), strict=True):
+        loading.load(context, [path], graph)
+    return first, second
+
+
+def _name(inputs: tuple[Path, Path]) -> str:
+    return " ~ ".join(str(path.resolve()) for path in inputs)

@@ -1,0 +1,1 @@
+"""For the operator: how the queue stands, and checks of all that kgbrief stands on."""

@@ -1,1 +1,0 @@
-"""The public Python calls. Each command is a thin layer over one of them."""

@@ -1,1 +1,0 @@
-"""Where triples come from: files, SPARQL endpoints and Linked Data."""

@@ -1,1 +1,0 @@
-"""All the SQL. Each function takes a transaction first, to be run by `Database.read` or `write`."""

@@ -1,0 +1,1 @@
+"""Topics: what the graph is about, and which entities are alike."""

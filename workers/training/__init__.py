@@ -1,0 +1,1 @@
+"""Learning: fitting the models, the registry of their versions, and weights that the user has trained."""

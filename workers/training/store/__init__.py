@@ -1,0 +1,1 @@
+"""The SQL of model versions and trained weights."""
