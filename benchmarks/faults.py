@@ -1,4 +1,4 @@
-"""Jobs through killed processes, wiped brokers, a restarted database and a source that fails 30% of requests."""
+"""Jobs through killed and suspended processes, wiped brokers, a restarted database and a source that often fails."""
 
 import argparse
 import tempfile
@@ -19,7 +19,7 @@ def embedded(jobs: int, folder: Path) -> str:
     (folder / "uris.txt").write_text("\n".join(books(jobs)))
     with MockServer(faults.flaky(Sparql(PREFIXES + library(jobs)))) as source:
         command = "run", "-i", folder / "uris.txt", "--source", source.url, "--db", db
-        options = {"env": {"KGBRIEF_BACKOFF_SECONDS": "0.05"}, **faults.QUIET}
+        options = {"env": {"KGBRIEF_BACKOFF_SECONDS": "0.05", "KGBRIEF_LEASE_SECONDS": "2"}, **faults.QUIET}
         with started("load", *command[3:], **options) as load:
             load.wait()
         # Twice while fetching, and twice while storing results.
@@ -28,8 +28,10 @@ def embedded(jobs: int, folder: Path) -> str:
                 count = f"SELECT count(*) FROM {table}"
                 servers.wait_until(lambda count=count, share=share: sql(db, count)[0][0] > jobs * share, 600)
         require(len(labels(db)) < jobs, "the last kill came too late")
-        with started(*command, **options) as run:
-            require(run.wait() == 0, "the rerun did not succeed")
+        # With no URIs, the second run only joins in the work.
+        with started(*command, **options) as run, started("run", "--db", db, **options) as other:
+            require(faults.suspend_past_its_lease(db, run), "the suspension came too late")
+            require(run.wait() == other.wait() == 0, "the last runs did not succeed")
     return db
 
 
@@ -47,7 +49,12 @@ def main() -> None:
         ["route", "faults", f"of {jobs:,} jobs, done exactly once", "time"],
         [
             ["Celery", listed, f"{on_celery:,}", f"{celery_time.wall:.0f} s"],
-            ["embedded", f"killed and run again {KILLS}×", f"{on_sqlite:,}", f"{embedded_time.wall:.0f} s"],
+            [
+                "embedded",
+                f"killed and run again {KILLS}×, suspended 1×",
+                f"{on_sqlite:,}",
+                f"{embedded_time.wall:.0f} s",
+            ],
         ],
     )
     require(on_celery == on_sqlite == jobs, "jobs were lost or repeated")

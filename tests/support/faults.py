@@ -3,10 +3,12 @@
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
+from tests.support.databases import is_postgres
 from tests.support.graphs import PREFIXES, books, library
 from tests.support.product import children_of, job_states, kill_group, sql, started
 from tests.support.servers import program, wait_until
@@ -29,17 +31,60 @@ def flaky(answer, share=0.3, seconds=0.0):
 
 
 def exactly_once(db):
-    """How many jobs are done, were recorded as done once, and have whole results.
-
-    A model that comes out just as the last job ends queues provisional results again: those still count as done.
-    """
+    """How many jobs are done, were recorded as done once, and have whole results."""
     return sql(
         db,
-        """SELECT count(*) FROM jobs j JOIN report_entities e ON e.uri = j.uri
+        """SELECT count(*) FROM report_jobs j JOIN report_entities e ON e.uri = j.uri
         JOIN (SELECT job FROM report_attempts WHERE outcome = 'done' GROUP BY job HAVING count(*) = 1) a ON a.job = j.id
-        WHERE (j.state = 'done' OR j.renewal) AND e.triples = 6 AND NOT e.truncated
+        WHERE j.state = 'done' AND e.triples = 6 AND NOT e.truncated
             AND (SELECT count(*) FROM report_summaries s WHERE s.uri = j.uri) = 5""",
     )[0][0]
+
+
+def has_open_jobs(db):
+    return bool(job_states(db).keys() & {"queued", "running", "waiting"})
+
+
+def is_locked(db):
+    """Whether somebody is writing to a SQLite file. Nothing can take that lock from a suspended process."""
+    if is_postgres(db):
+        return False
+    with closing(sqlite3.connect(db, timeout=1)) as connection:
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            return True
+    return False
+
+
+@contextmanager
+def suspended(process):
+    """Stop a process and all that it has started, for as long as the block lasts."""
+    os.killpg(process.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGCONT)
+
+
+def running_jobs(db, process):
+    """The ids of the jobs that `process` or one of its children has claimed."""
+    pids = {process.pid, *children_of(process)}
+    rows = sql(db, "SELECT id, lease_owner FROM jobs WHERE state = 'running'")
+    return {job for job, owner in rows if int(owner.split()[1]) in pids}
+
+
+def suspend_past_its_lease(db, process):
+    """Suspend `process` while it has jobs, until others have taken them. Return whether it had any in time."""
+    while has_open_jobs(db):
+        if running_jobs(db, process):
+            with suspended(process):
+                if running_jobs(db, process) and not is_locked(db):
+                    wait_until(lambda: not running_jobs(db, process), 600, 0.1)
+                    return True
+        time.sleep(0.01)
+    return False
 
 
 def storm(jobs, postgres, redis, rounds, batch_size, seconds=0.0):
@@ -63,16 +108,31 @@ def storm(jobs, postgres, redis, rounds, batch_size, seconds=0.0):
             kill_group(workers.pop())
             workers.append(start_worker())
 
+        def suspend_worker():
+            assert suspend_past_its_lease(postgres.url, workers[0]), "the worker had no more jobs to lose"
+
         def with_results():
             return sql(postgres.url, "SELECT count(*) FROM report_entities")[0][0]
 
         workers = [start_worker(), start_worker()]
-        faults = {"children killed": kill_children, "Redis wiped": redis.restart, "worker killed": kill_worker}
-        plan = [*(faults | {"PostgreSQL restarted": postgres.restart}).items()] * rounds
+        faults = {
+            "worker suspended": suspend_worker,
+            "children killed": kill_children,
+            "Redis wiped": redis.restart,
+            "worker killed": kill_worker,
+            "PostgreSQL restarted": postgres.restart,
+        }
+        plan = list(faults.items()) * rounds
         struck = []
         for place, (name, strike) in enumerate(plan, 1):
             wait_until(lambda place=place: with_results() >= jobs * place / (len(plan) + 3), 600, 0.1)
             struck += [name] * (with_results() < jobs)
             strike()
-        wait_until(lambda: not job_states(postgres.url).keys() & {"queued", "running", "waiting"}, 600, 0.25)
+        # A model that comes out as the last job ends queues provisional results again.
+        while workers:
+            wait_until(lambda: not has_open_jobs(postgres.url), 600, 0.25)
+            with suspended(workers[0]), suspended(workers[1]):
+                if not has_open_jobs(postgres.url):
+                    kill_group(workers.pop())
+                    kill_group(workers.pop())
     return struck

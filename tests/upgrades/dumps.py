@@ -2,32 +2,17 @@
 
 import lzma
 import re
-import sqlite3
 import subprocess
-from contextlib import closing, contextmanager
 from pathlib import Path
 
-import psycopg
-
+from tests.support.databases import connected, is_postgres
 from tests.support.servers import program
 
 RELEASE = "0.1.0"
 
 
-def _is_postgres(db):
-    return db.startswith("postgresql://")
-
-
 def _path_for(db):
-    return Path(__file__).with_name(f"{RELEASE}-{'postgresql' if _is_postgres(db) else 'sqlite'}.sql.xz")
-
-
-@contextmanager
-def connected(db):
-    """A plain connection, which upgrades nothing."""
-    connection = psycopg.connect(db, autocommit=True) if _is_postgres(db) else sqlite3.connect(db, isolation_level=None)
-    with closing(connection):
-        yield connection
+    return Path(__file__).with_name(f"{RELEASE}-{'postgresql' if is_postgres(db) else 'sqlite'}.sql.xz")
 
 
 def _replaced(text, replacements):
@@ -37,7 +22,7 @@ def _replaced(text, replacements):
 
 
 def save(db, replacements):
-    if _is_postgres(db):
+    if is_postgres(db):
         pg_dump = program("pg_dump", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
         command = [pg_dump, "--no-owner", "--no-privileges", "--rows-per-insert=1000", db]
         script = subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -52,7 +37,7 @@ def save(db, replacements):
 def restore(db, replacements):
     script = _replaced(lzma.decompress(_path_for(db).read_bytes()).decode(), replacements)
     with connected(db) as connection:
-        if _is_postgres(db):
+        if is_postgres(db):
             connection.execute(script)
         else:
             connection.executescript(script)

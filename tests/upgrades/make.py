@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from tests.support import servers
+from tests.support.databases import connected
 from tests.support.web import MockServer
 from tests.upgrades import dumps, world
 from tests.upgrades.world import EX, FOLDER, OTHER
@@ -90,7 +91,7 @@ def leave_jobs_unfinished(kgbrief, db, server):
         "background": "lane = 3",
         "news": f"lane = 1, published_at = {now}, heard_at = {now}",
     }
-    with dumps.connected(db) as connection:
+    with connected(db) as connection:
         for name, change in changes.items():
             connection.execute(f"UPDATE jobs SET {change} WHERE uri = '{EX}{name}'")
         connection.execute(f"INSERT INTO leases VALUES ('learner', {dead_worker}, {now})")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.databases import connected
 from tests.support.product import job_states, labels, sql, summary
 from tests.upgrades import dumps, world
 from tests.upgrades.world import EX, OTHER
@@ -40,7 +41,7 @@ def old_db(any_db, server, tmp_path, monkeypatch):
     monkeypatch.setenv("KGBRIEF_KEEP_SECONDS", "1e10")
     world.write_files(tmp_path)
     dumps.restore(any_db, {f"{world.FOLDER}/data": f"{tmp_path}/data", world.HOST: server.host})
-    with dumps.connected(any_db) as connection:
+    with connected(any_db) as connection:
         for old_key, feed, name in connection.execute("SELECT key, feed, name FROM feed_marks").fetchall():
             key = int.from_bytes(blake2b(f"{feed} {name}".encode(), digest_size=8).digest(), signed=True)
             connection.execute(f"UPDATE feed_marks SET key = {key} WHERE key = {old_key}")
@@ -57,7 +58,7 @@ def values(db, name):
 
 def test_every_view_keeps_its_rows_and_columns(kgbrief, old_db):
     released = {}
-    with dumps.connected(old_db) as connection:
+    with connected(old_db) as connection:
         for view in VIEWS:
             cursor = connection.execute(f"SELECT * FROM {view}")
             columns = ", ".join(column[0] for column in cursor.description)
@@ -65,7 +66,7 @@ def test_every_view_keeps_its_rows_and_columns(kgbrief, old_db):
     assert all(released.values())
 
     status = kgbrief("status", "--format", "json").json
-    with dumps.connected(old_db) as connection:
+    with connected(old_db) as connection:
         for query, rows in released.items():
             assert Counter(connection.execute(query).fetchall()) == rows, query
     assert (status["settings"]["k"], status["settings"]["topics"]) == (4, 3)
