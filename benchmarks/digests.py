@@ -14,7 +14,7 @@ from sumy.nlp.stemmers import Stemmer
 from sumy.summarizers import kl, lex_rank, lsa, luhn, sum_basic, text_rank
 from sumy.utils import get_stop_words
 
-from benchmarks.common import arguments, print_table, records, timed
+from benchmarks.common import arguments, print_table, records, require, timed
 from models.digests import DigestOptions, coverage, pca
 from models.digests.sentences import Budget, to_sentences
 from models.text import words
@@ -24,11 +24,13 @@ Method = Callable[[dict], list[str]]
 """From an item to sentences, best first."""
 SUMY = lex_rank.LexRankSummarizer, text_rank.TextRankSummarizer, lsa.LsaSummarizer, luhn.LuhnSummarizer
 SUMY += sum_basic.SumBasicSummarizer, kl.KLSummarizer
+FLOORS = {"coverage": (0, 0, 0, 0), "pca": (0, 0, 0, 0)}
+"""In the order of the table's columns."""
 
 
 def ours(choose: Callable, *options: object) -> Method:
     def summarize(item: dict) -> list[str]:
-        sentences = to_sentences([each["text"] for each in item["documents"]], "en")
+        sentences = to_sentences([document["text"] for document in item["documents"]], "en")
         return [
             sentences[number].text for number in choose(sentences, Budget(item["budget_words"], math.inf), *options)
         ]
@@ -47,27 +49,27 @@ def sumy(kind: type) -> Method:
 
     def summarize(item: dict) -> list[str]:
         paragraphs = [
-            Paragraph([SumySentence(text, _Words) for text in each["sentences"]]) for each in item["documents"]
+            Paragraph([SumySentence(text, _Words) for text in document["sentences"]]) for document in item["documents"]
         ]
         by_rating: list[str] = []
         summarizer(
-            ObjectDocumentModel(paragraphs), lambda rated: by_rating.extend(str(each.sentence) for each in rated) or []
+            ObjectDocumentModel(paragraphs),
+            lambda rated: by_rating.extend(str(rating.sentence) for rating in rated) or [],
         )
         return by_rating
 
     return summarize
 
 
-def rouge(method: Method, items: list[dict]) -> str:
-    scorer, scores = RougeScorer(["rouge1", "rouge2"], use_stemmer=True), []
+def rouge(method: Method, items: list[dict]) -> tuple[float, float]:
+    """The mean F1 of ROUGE-1 and of ROUGE-2, in percent."""
+    scorer = RougeScorer(["rouge1", "rouge2"], use_stemmer=True)
+    by_item = []
     for item in items:
         summary = " ".join(" ".join(method(item)).split()[: item["budget_words"]])
-        scores.append(
-            np.mean(
-                [[each.fmeasure for each in scorer.score(one, summary).values()] for one in item["references"]], axis=0
-            )
-        )
-    return " / ".join(f"{100 * each:.1f}" for each in np.mean(scores, axis=0))
+        scores = [scorer.score(reference, summary).values() for reference in item["references"]]
+        by_item.append(np.mean([[score.fmeasure for score in pair] for pair in scores], axis=0))
+    return tuple(100 * np.mean(by_item, axis=0))
 
 
 def speed(opinosis: list[dict]):
@@ -76,7 +78,7 @@ def speed(opinosis: list[dict]):
     with timed() as peer:
         list(map(sumy(lex_rank.LexRankSummarizer), opinosis))
     yield ["Opinosis, beside sumy's LexRank", f"{own.cpu:.2f} s, {peer.cpu / own.cpu:.0f}× faster", ""]
-    texts = itertools.cycle(each["text"] for item in opinosis for each in item["documents"])
+    texts = itertools.cycle(document["text"] for item in opinosis for document in item["documents"])
     for count in (10_000, 100_000):
         item = {"budget_words": 100, "documents": [{"text": f"{next(texts)} w{n}"} for n in range(count)]}
         with timed() as spent:
@@ -97,14 +99,15 @@ def main() -> None:
         "coverage": ours(coverage.choose, DigestOptions()),
         "pca": ours(pca.choose, DigestOptions(wordnet=Path(options.wordnet))),
         "pca, without action words": ours(pca.choose_by_keywords, {}),
-        "lead": lambda item: [text for each in item["documents"] for text in each["sentences"]],
+        "lead": lambda item: [text for document in item["documents"] for text in document["sentences"]],
         **{f"sumy's {kind.__name__.removesuffix('Summarizer')}": sumy(kind) for kind in SUMY},
     }
-    sets = opinosis, [each for each in aclsum if each["split"] == "test"]
-    print_table(
-        ["ROUGE-1 / ROUGE-2 F1", "Opinosis", "ACLSum"],
-        ([name, *(rouge(method, each) for each in sets)] for name, method in methods.items()),
-    )
+    sets = opinosis, [item for item in aclsum if item["split"] == "test"]
+    scores = {name: [score for items in sets for score in rouge(method, items)] for name, method in methods.items()}
+    header = ["F1", "Opinosis, ROUGE-1", "ROUGE-2", "ACLSum, ROUGE-1", "ROUGE-2"]
+    print_table(header, ([name, *(f"{score:.1f}" for score in row)] for name, row in scores.items()))
+    for name, floors in FLOORS.items():
+        require(all(np.greater_equal(scores[name], floors)), f"{name} is under its floors of {floors}")
     print_table(["coverage on", "CPU", "memory"], speed(opinosis))
 
 

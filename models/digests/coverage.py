@@ -13,7 +13,7 @@ from scipy import sparse
 from models.arrays import Floats, Ints, owners_of, starts_of
 from models.digests import DigestOptions
 from models.digests.sentences import Budget, Sentence
-from models.text.words import STOP_WORDS
+from models.text.languages import function_words
 
 # Chosen on Opinosis, which has no dev split, and on ACLSum. One configuration serves both.
 PAIR_WEIGHT = 2.0
@@ -69,8 +69,8 @@ def _concepts(sentences: Sequence[Sentence]) -> tuple[sparse.csr_matrix, Floats]
     numbers: dict[str, int] = {}
     all_stems = chain.from_iterable(sentence.stems for sentence in sentences)
     stems = np.array([numbers.setdefault(stem, len(numbers)) for stem in all_stems], np.int64)
-    all_words = chain.from_iterable(sentence.words for sentence in sentences)
-    is_stop_word = np.fromiter(map(STOP_WORDS.__contains__, all_words), bool)
+    flags = (map(function_words(sentence.language).__contains__, sentence.words) for sentence in sentences)
+    is_stop_word = np.fromiter(chain.from_iterable(flags), bool)
     sentence_of = owners_of(starts_of(np.array([len(sentence.stems) for sentence in sentences], np.int64)))
 
     is_pair = sentence_of[1:] == sentence_of[:-1]

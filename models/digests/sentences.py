@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from models.text.languages import detect_language
 from models.text.sentences import split_sentences, stemmer
 from models.text.words import UNSPACED, words
 
@@ -17,6 +18,7 @@ class Sentence(NamedTuple):
     """A sentence of one of the documents, unchanged, with its analysis."""
 
     text: str
+    language: str
     document: int
     position: int
     """Its number within its document."""
@@ -26,14 +28,17 @@ class Sentence(NamedTuple):
     """Its length in words, of which a script without spaces has one for every two characters."""
 
 
-def to_sentences(documents: Sequence[str], language: str) -> list[Sentence]:
-    """Split documents into sentences, leaving out those that have no word."""
-    stem = stemmer(language)
+def to_sentences(documents: Sequence[str], language: str, *, may_differ: bool = False) -> list[Sentence]:
+    """Split documents into sentences that have a word. If their language `may_differ`, each one's is detected."""
     sentences = []
     for document, text in enumerate(documents):
-        for position, sentence in enumerate(split_sentences(text, language)):
+        own_language = detect_language(text, language) if may_differ else language
+        stem = stemmer(own_language)
+        for position, sentence in enumerate(split_sentences(text, own_language)):
             if found := words(sentence):
-                sentences.append(Sentence(sentence, document, position, found, stem(found), _length(sentence)))
+                sentences.append(
+                    Sentence(sentence, own_language, document, position, found, stem(found), _length(sentence))
+                )
     return sentences
 
 

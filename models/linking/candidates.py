@@ -1,191 +1,186 @@
-"""Queries, their alternative names, and the entries that those names lead to."""
+"""The entries that a query may mean: by its own name, by its alternative names, or by a near match."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from models.arrays import Floats, Ints, owners_of, spans, starts_of
-from models.linking.entries import EntityType, Entry, KnowledgeBase, Match, Name, name_key
+from models.linking import near_matches
+from models.linking.entries import EntityType, Entry
+from models.linking.knowledge_base import KnowledgeBase
+from models.linking.lookup import WHOLE_NAMES, Evidence, NameLookup
+from models.linking.names import Match
 from models.linking.passages import Passage, Span
+from models.linking.queries import Query, Route, to_queries
 
-MAX_CANDIDATES = 60
-"""For each name, the best known."""
-MAX_ALTERNATIVES = 4
-_POSSESSIVE = re.compile(r"['’]s?$")
+MAX_NEAR_MATCHES = 12
 
-
-class Route(IntEnum):
-    """Besides the `Match` of the query's own name: how an alternative name was found."""
-
-    LONGER_NAME = len(Match)
-    JOINED_PLACE = len(Match) + 1
-    SPELLED_OUT = len(Match) + 2
+EntryArray = Literal["links", "places", "title_words", "text_words"]
 
 
-@dataclass(slots=True)
-class Query:
-    """All mentions of one name in one document, which are taken to mean one thing."""
+@dataclass(frozen=True)
+class CandidateSources:
+    """Which ways of finding candidates a linker uses."""
 
-    document: int
-    name: str
-    spans: list[Span]
-    entity_type: EntityType = EntityType.UNKNOWN
-    alternatives: dict[str, Route] = field(default_factory=dict)
-    qualifier: int = -1
-    """The query that follows it after a comma, as Texas follows Paris."""
-    is_part_of_name: bool = False
+    local_names: bool = True
+    """Whether the document's other names are tried."""
+    matches: frozenset[Match] = WHOLE_NAMES
+    near_matches: bool = True
 
 
-def to_queries(passages: Sequence[Passage], mentions: Sequence[Collection[Span]], expand: bool = True) -> list[Query]:
-    queries: list[Query] = []
-    for document, (passage, its_mentions) in enumerate(zip(passages, mentions, strict=True)):
-        numbers: dict[str, int] = {}
-        previous, previous_end = -1, -9
-        for start, end in sorted(its_mentions):
-            name = " ".join(passage.text[start:end].split())
-            number = numbers.setdefault(name, len(queries))
-            if number == len(queries):
-                queries.append(Query(document, name, []))
-            query = queries[number]
-            query.spans.append((start, end))
-            query.entity_type = query.entity_type or (
-                passage.type_at(start, end) if len(query.spans) < 4 else EntityType.UNKNOWN
-            )
-            if (
-                start - previous_end < 4
-                and passage.text[previous_end:start].strip() == ","
-                and queries[previous].qualifier < 0
-            ):
-                queries[previous].qualifier = number
-            previous, previous_end = number, end
-        if expand and numbers:
-            _add_local_names(passage, [queries[number] for number in numbers.values()], queries)
-    return queries
-
-
-def _add_local_names(passage: Passage, own: list[Query], queries: list[Query]) -> None:
-    """The paper's local alternatives: the document's longer names, and a place joined to other places."""
-    by_word: dict[str, list[str]] = {}
-    by_initials: dict[str, str] = {}
-    for name in dict.fromkeys([query.name for query in own] + [passage.text[start:end] for start, end in passage.runs]):
-        if len(parts := name.split()) > 1:
-            by_initials.setdefault("".join([part[0] for part in parts if part[0].isupper()]), name)
-            for part in parts:
-                by_word.setdefault(part, []).append(name)
-    places = [query.name for query in own if query.entity_type == EntityType.PLACE][:MAX_ALTERNATIVES]
-    for query in own:
-        holders = by_word.get(query.name.partition(" ")[0], ())[:20]
-        longer = [name for name in holders if name != query.name and f" {query.name} " in f" {name} "]
-        query.is_part_of_name = any(name.endswith(query.name) for name in longer)
-        query.alternatives = dict.fromkeys(longer[:MAX_ALTERNATIVES], Route.LONGER_NAME)
-        joined = (
-            [queries[query.qualifier].name]
-            if query.qualifier >= 0
-            else places * (query.entity_type == EntityType.PLACE)
-        )
-        query.alternatives |= {f"{query.name} {other}": Route.JOINED_PLACE for other in joined if other != query.name}
-        if spelled_out := by_initials.get(query.name.replace(".", "")):
-            query.alternatives[spelled_out] = Route.SPELLED_OUT
-
-
-def name_keys(name: str) -> Iterator[int]:
-    yield name_key(_POSSESSIVE.sub("", name))
-    if name[-2:-1] in "'’":
-        yield name_key(name)
-    if len(name) < 9 and ("." in name or name.isupper()):
-        yield name_key(name, Match.ABBREVIATION)
-    if name[:4].lower() == "the ":
-        yield name_key(name[4:])
+_NOT_FOUND = Evidence()
 
 
 @dataclass
 class Candidates:
-    """Query `q` has candidates `starts[q]:starts[q + 1]`."""
+    """The candidates of a batch, as columns. Query `q` has candidates `starts[q]:starts[q + 1]`."""
 
     queries: list[Query]
     starts: Ints
     entry: Ints
     """For each candidate, a position in `entries` and `keys`."""
     routes: Ints
-    """A bit for each `Match` and `Route` that leads to it."""
     priors: Floats
+    examples: Floats
+    similarities: Floats
+    coverages: Floats
+    containments: Floats
+    query_examples: Floats
+    """For each query, how many training documents mark its name, whatever they link it to."""
     entries: list[Entry]
     keys: Ints
 
+    def __len__(self) -> int:
+        return len(self.entry)
+
     @cached_property
     def query(self) -> Ints:
+        """For each candidate, the number of its query."""
         return owners_of(self.starts)
 
     @cached_property
     def document(self) -> Ints:
         return np.array([query.document for query in self.queries], np.int64)[self.query]
 
-    def column(self, name: str) -> Floats:
-        return np.array([getattr(entry, name) for entry in self.entries], np.float64)[self.entry]
+    def of_entries(self, values: Sequence[float]) -> Floats:
+        """Spread a value for each of `entries` over the candidates."""
+        return np.array(values, np.float64)[self.entry]
 
-    def sizes(self, name: str) -> Ints:
-        return np.array([len(getattr(entry, name)) for entry in self.entries], np.int64)[self.entry]
+    def of_queries(self, values: Sequence[float]) -> Floats:
+        """Spread a value for each of `queries` over the candidates."""
+        return np.array(values, np.float64)[self.query]
 
-    def ragged(self, name: str, dtype: type) -> tuple[Ints, Ints]:
-        """One of the entries' arrays for all candidates: whose each item is, and the items."""
+    def items(self, name: EntryArray) -> tuple[Ints, Ints]:
+        """Join one of the entries' arrays for all candidates. Return whose each item is, and the items."""
+        dtype = np.dtype(np.int32 if name.endswith("words") else np.int64)
         blobs = [getattr(entry, name) for entry in self.entries]
-        sizes = np.fromiter(map(len, blobs), np.int64, len(blobs)) // np.dtype(dtype).itemsize
+        sizes = np.fromiter(map(len, blobs), np.int64, len(blobs)) // dtype.itemsize
         items: Ints = np.frombuffer(b"".join(blobs), dtype)[spans(starts_of(sizes)[self.entry], sizes[self.entry])]
         return owners_of(starts_of(sizes[self.entry])), items
 
-    def has(self, route: int) -> Ints:
-        return self.routes >> route & 1
+    def has(self, route: Match | Route) -> Floats:
+        """1 for each candidate that was found in this way, and else 0."""
+        return (self.routes >> route & 1).astype(np.float64)
+
+    def best_of_query(self, values: Floats) -> Floats:
+        """For each candidate, the highest value among its query's."""
+        best = np.full(len(self.queries), -np.inf)
+        np.maximum.at(best, self.query, values)
+        return best[self.query]
+
+    def total_of_query(self, values: Floats) -> Floats:
+        """For each candidate, the sum of its query's values."""
+        return np.bincount(self.query, values, len(self.queries)).astype(np.float64)[self.query]
+
+    def softmax_with_nil(self, scores: Floats) -> Floats:
+        """Turn scores into probabilities. NIL scores 0, and has what a query's candidates leave."""
+        top = np.maximum(self.best_of_query(scores), 0)
+        odds = np.exp(scores - top)
+        return odds / (self.total_of_query(odds) + np.exp(-top))
 
 
-def find_candidates(queries: list[Query], base: KnowledgeBase, matches: Sequence[int] = tuple(Match)) -> Candidates:
-    """Only names of the kinds in `matches` count."""
-    keys = {
-        name: list(name_keys(name))
-        for name in {name for query in queries for name in (query.name, *query.alternatives)}
-    }
-    names = base.names(key for each in keys.values() for key in each)
-    known = base.entries(name.entity for each in keys.values() for key in each for name in names[key])
-    found: dict[str, dict[int, tuple[int, float]]] = {
-        text: _gather(
-            [name for key in each for name in names[key] if name.match in matches and name.entity in known], known
-        )
-        for text, each in keys.items()
-    }
+def find_candidates(
+    passages: Sequence[Passage],
+    mentions: Sequence[Collection[Span]],
+    given: Sequence[bool],
+    base: KnowledgeBase,
+    sources: CandidateSources,
+) -> Candidates:
+    """Find the candidates for each passage's mentions. `given` tells for each passage whether the user marked them."""
+    queries = to_queries(passages, mentions, given, sources.local_names)
+    wanted = {(name, query.language) for query in queries for name in (query.name, *query.alternatives)}
+    lookup = NameLookup(wanted, base, sources.matches)
+    found = [_by_names(query, lookup) for query in queries]
+    if sources.near_matches:
+        _add_near_matches(queries, found, lookup, base)
+
+    entries = base.entries(entity for evidence in found for entity in evidence)
     numbers: dict[int, int] = {}
-    entry: list[int] = []
-    traits: list[tuple[int, float]] = []
-    starts = [0]
-    for query in queries:
-        own = found[query.name]
-        for text, route in query.alternatives.items():
-            for entity in found[text]:
-                routes, prior = own.get(entity, (0, 0.0))
-                own = own | {entity: (routes | 1 << route, prior)}
-        entry += [numbers.setdefault(entity, len(numbers)) for entity in own]
-        traits += own.values()
-        starts.append(len(entry))
-    routes_of, priors = np.array(traits, np.float64).reshape(-1, 2).T
+    entry = [numbers.setdefault(entity, len(numbers)) for evidence in found for entity in evidence]
+    rows = [row for evidence in found for row in evidence.values()]
+    routes, priors, examples, similarities, coverages, containments = (
+        np.array(rows, np.float64).reshape(-1, len(_NOT_FOUND)).T
+    )
     return Candidates(
-        queries,
-        np.array(starts),
-        np.array(entry, np.int64),
-        routes_of.astype(np.int64),
-        priors,
-        [known[entity] for entity in numbers],
-        np.array(list(numbers), np.int64),
+        queries=queries,
+        starts=starts_of(np.array(list(map(len, found)), np.int64)),
+        entry=np.array(entry, np.int64),
+        routes=routes.astype(np.int64),
+        priors=priors,
+        examples=examples,
+        similarities=similarities,
+        coverages=coverages,
+        containments=containments,
+        query_examples=np.array([lookup.count((query.name, query.language), Match.EXAMPLE) for query in queries]),
+        entries=[entries[entity] for entity in numbers],
+        keys=np.array(list(numbers), np.int64),
     )
 
 
-def _gather(names: list[Name], known: Mapping[int, Entry]) -> dict[int, tuple[int, float]]:
-    found: dict[int, tuple[int, float]] = {}
-    for entity, match, weight in names:
-        routes, prior = found.get(entity, (0, 0.0))
-        found[entity] = routes | 1 << match, prior + weight
-    if len(found) < 2:
-        return found
-    best = sorted(found, key=lambda key: (-found[key][1], -known[key].in_links, -known[key].popularity, known[key].iri))
-    return {entity: found[entity] for entity in best[:MAX_CANDIDATES]}
+def _by_names(query: Query, lookup: NameLookup) -> dict[int, Evidence]:
+    """The candidates of a query's own name and of its alternatives. The result may be shared, so it is not changed."""
+    own = lookup.found[query.name, query.language]
+    merged = own
+    for name, route in query.alternatives.items():
+        for entity in lookup.found[name, query.language]:
+            if route == Route.LONGER_NAME and _is_beaten_by_exact_name(entity, own, lookup):
+                continue
+            evidence = merged.get(entity, _NOT_FOUND)
+            merged = merged | {entity: evidence._replace(routes=evidence.routes | 1 << route)}
+    return merged
+
+
+def _is_beaten_by_exact_name(entity: int, own: Mapping[int, Evidence], lookup: NameLookup) -> bool:
+    """The city is meant by "Zurich" even beside "ETH Zurich". Only people go by a part of their name regardless."""
+    if entity in own or lookup.entries[entity].entity_type == EntityType.PERSON:
+        return False
+    return any(evidence.has(Match.TITLE) for evidence in own.values())
+
+
+def _add_near_matches(
+    queries: list[Query], found: list[dict[int, Evidence]], lookup: NameLookup, base: KnowledgeBase
+) -> None:
+    """Add near matches for the given mentions, and the long forms of abbreviations, that lead nowhere."""
+    unknown: dict[int, tuple[str, str]] = {}
+    for number, query in enumerate(queries):
+        if query.long_form:
+            is_defined_here = query.is_given or " " not in query.name
+            if is_defined_here and not lookup.found[query.long_form, query.language]:
+                unknown[number] = query.long_form, query.language
+        elif query.is_given and not found[number]:
+            unknown[number] = query.name, query.language
+    near = near_matches.find(set(unknown.values()), base, MAX_NEAR_MATCHES)
+    for number, name in unknown.items():
+        merged = dict(found[number])
+        for match in near[name]:
+            evidence = merged.get(match.entity, _NOT_FOUND)
+            merged[match.entity] = evidence._replace(
+                routes=evidence.routes | 1 << Route.NEAR | match.is_typo << Route.TYPO,
+                similarity=match.similarity,
+                coverage=match.coverage,
+                containment=match.containment,
+            )
+        found[number] = merged

@@ -1,149 +1,179 @@
-"""What the ranked linker sees of a candidate. Nothing here names an entity, so it carries over between bases."""
+"""What the ranked linker sees of a candidate. Nothing here names an entity, so it carries over between bases.
+
+The keys of each dictionary are the features' ids. Stored weights are matched by them, so an id keeps its meaning.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Floats, Ints, combine, positions_in
-from models.linking.candidates import Candidates, Route
-from models.linking.entries import EntityType, Match
-from models.linking.expansion import EntryModels, local_models
+from models.arrays import Floats
+from models.linking.candidates import Candidates
+from models.linking.entries import EntityType
+from models.linking.knowledge_base import KnowledgeBase
+from models.linking.language_models import EntryModels, local_models
+from models.linking.names import Match
 from models.linking.passages import Passage
+from models.linking.queries import Route
 
-_ALIKE = Match.ALIAS, Match.DISAMBIGUATION, Match.PRIOR
-"""Bases differ in which of these they have, so what is learned of one must hold for the others."""
-_DILUTION = {"shares links": 1.0, "links to": 0.5}
-"""An entity with many links meets others by chance, so its ties count for less."""
+# Chosen on the dev splits of the news and the places.
 CONTEXT_MU = 100.0
+CONTEXT_SIGMA = 30.0
 PEOPLE_FOR_A_LINK = 5000
+"""A region often has no population of its own, but its towns link to it."""
+POPULARITY_POWER = 0.7
+
+Features = dict[str, Floats]
 
 
-def best_of_query(candidates: Candidates, values: Floats) -> Floats:
-    """For each candidate, the highest value among its query's."""
-    best = np.full(len(candidates.queries), -np.inf)
-    np.maximum.at(best, candidates.query, values)
-    return best[candidates.query]
-
-
-def own_traits(candidates: Candidates, passages: Sequence[Passage], background: Floats) -> dict[str, Floats | Ints]:
-    """Those that do not depend on what other mentions mean."""
-    query, queries = candidates.query, candidates.queries
-    popularity, in_links, sorts = (candidates.column(name) for name in ("popularity", "in_links", "entity_type"))
-    # A region often has no population of its own, but its towns link to it.
-    reach = np.where(popularity >= 0, popularity, in_links * np.where(sorts == EntityType.PLACE, PEOPLE_FOR_A_LINK, 1))
-    fame, linked = np.log1p(reach), np.log1p(in_links)
-    is_own_name = candidates.routes % (1 << len(Match)) > 0
-    has_prior = np.bincount(query, candidates.priors, len(queries))[query] > 0
-    weights = np.where(has_prior, candidates.priors, (1 + reach) ** 0.7 * is_own_name)
-    prior = weights / np.maximum(np.bincount(query, weights, len(queries))[query], 1e-12)
-    wanted, is_part, words, is_lower = (
-        np.array(
-            [(each.entity_type, each.is_part_of_name, each.name.count(" "), each.name.islower()) for each in queries],
-            np.float64,
-        )
-        .reshape(-1, 4)[query]
-        .T
-    )
-    has_longer = best_of_query(candidates, candidates.has(Route.LONGER_NAME) * 1.0)
-    titles = [entry.title for entry in candidates.entries]
-    pairs = [
-        (titles[entry], queries[number].name)
-        for entry, number in zip(candidates.entry.tolist(), query.tolist(), strict=True)
-    ]
-    is_verbatim, holds_name, extra_words = (
-        np.array([(title == name, name in title, title.count(" ")) for title, name in pairs], np.float64)
-        .reshape(-1, 3)
-        .T
-    )
-    entries = EntryModels(candidates, background, True, CONTEXT_MU)
-    contexts = {
-        "words": local_models(candidates, passages, False, None),
-        "names": local_models(candidates, passages, True, 30.0),
+def own_features(candidates: Candidates, passages: Sequence[Passage], base: KnowledgeBase) -> Features:
+    """Return the features that do not depend on what other mentions mean."""
+    popularity = _popularity_features(candidates)
+    is_vocabulary = base.is_vocabulary()
+    is_term = candidates.of_entries([entry.is_term(is_vocabulary) for entry in candidates.entries])
+    return {
+        "bias": np.ones(len(candidates)),
+        **_route_features(candidates),
+        **_name_features(candidates, popularity["prior"], is_term),
+        **_near_match_features(candidates, is_term),
+        **popularity,
+        **_type_features(candidates),
+        **_example_features(candidates),
+        **_context_features(candidates, passages, base.background()),
     }
-    traits: dict[str, Floats | Ints] = {
-        route.name: candidates.has(route) for route in (*Match, *Route) if route not in _ALIKE
+
+
+def _route_features(candidates: Candidates) -> Features:
+    has, best = candidates.has, candidates.best_of_query
+    is_longer_name = has(Route.LONGER_NAME)
+    is_exact = (candidates.routes % (1 << Match.VARIANT) > 0).astype(np.float64)
+    is_variant = has(Match.VARIANT) * (1 - is_exact)
+    return {
+        "title": np.maximum(has(Match.TITLE), has(Match.REDIRECT)),
+        "short_title": has(Match.SHORT_TITLE),
+        # Bases differ in which of these they have, so what is learned of one must hold for the others.
+        "alias": np.maximum.reduce([has(Match.ALIAS), has(Match.DISAMBIGUATION), has(Match.PRIOR)]),
+        "abbreviation": has(Match.ABBREVIATION),
+        "surname": has(Match.SURNAME),
+        "variant": is_variant,
+        "variant_beside_exact": is_variant * best(is_exact),
+        "longer_name": is_longer_name,
+        "joined_place": has(Route.JOINED_PLACE),
+        "spelled_out": has(Route.SPELLED_OUT),
+        "defined": has(Route.DEFINED),
+        "beside_title": best(has(Match.TITLE)) - has(Match.TITLE),
+        "beside_longer_name": best(is_longer_name) - is_longer_name,
+        "against_definition": candidates.of_queries([query.long_form is not None for query in candidates.queries])
+        * (1 - np.maximum(has(Route.DEFINED), has(Route.NEAR))),
+        "part_of_unknown_name": candidates.of_queries([query.is_part_of_name for query in candidates.queries])
+        * (1 - best(is_longer_name)),
+        "rivals": np.log(np.diff(candidates.starts)[candidates.query]),
     }
-    traits["TITLE"] = candidates.has(Match.TITLE) | traits.pop("REDIRECT").astype(np.int64)
-    traits["alias"] = np.minimum(sum(candidates.has(route) for route in _ALIKE), 1)
-    traits |= {
+
+
+def _name_features(candidates: Candidates, prior: Floats, is_term: Floats) -> Features:
+    queries, entries = candidates.queries, candidates.entries
+    titles = [entries[entry].title for entry in candidates.entry.tolist()]
+    names = [queries[query].name for query in candidates.query.tolist()]
+    is_verbatim = np.fromiter(map(str.__eq__, titles, names), np.float64, len(names))
+    holds_name = np.fromiter(map(str.__contains__, titles, names), np.float64, len(names))
+    name_spaces = candidates.of_queries([query.name.count(" ") for query in queries])
+    title_spaces = candidates.of_entries([entry.title.count(" ") for entry in entries])
+    is_lower_case = candidates.of_queries([query.name.islower() for query in queries])
+    is_proper = 1 - is_term
+    return {
         "verbatim": is_verbatim,
-        "title holds the name": holds_name,
-        "longer title": np.clip(extra_words - words, 0, 3) * holds_name,
-        "another title": (1 - holds_name) * prior,
-        "beside a title": best_of_query(candidates, candidates.has(Match.TITLE) * 1.0) - candidates.has(Match.TITLE),
-        "beside a longer name": has_longer - candidates.has(Route.LONGER_NAME),
-        "part of an unknown name": is_part * (1 - has_longer),
-        "prior": prior,
-        "log prior": np.log(prior + 0.005) * has_prior,
-        "log share of fame": np.log(prior + 0.005) * ~has_prior,
-        "fame": (fame - 10) / 5 * (popularity >= 0),
-        "fame behind": (fame - best_of_query(candidates, fame)) / 5,
-        "fame unknown": (popularity < 0) * (best_of_query(candidates, popularity) >= 0) * 1.0,
-        "linked": linked / 3,
-        "linked behind": (linked - best_of_query(candidates, linked)) / 3,
-        "has links": np.minimum(candidates.sizes("links"), 1),
-        "has text": np.minimum(candidates.sizes("text_words"), 1),
-        "has a place": np.minimum(candidates.sizes("places"), 1),
-        "rivals": np.log(np.diff(candidates.starts)[query]),
-        "words in name": np.minimum(words, 2),
-        "lower case": is_lower,
-        "same sort": (wanted == sorts) * (sorts != EntityType.UNKNOWN) * 1.0,
-        "other sort": (wanted != sorts) * (sorts != EntityType.UNKNOWN) * (wanted != EntityType.UNKNOWN) * 1.0,
-        "seems a person": (wanted == EntityType.PERSON) * 1.0,
+        "title_holds_name": holds_name,
+        "longer_title": np.clip(title_spaces - name_spaces, 0, 3) * holds_name,
+        "other_title": (1 - holds_name) * prior * is_proper,
+        "words_in_name": np.minimum(name_spaces, 2),
+        "lower_case": is_lower_case * is_proper,
+        "term": is_term,
+        "lower_case_term": is_lower_case * is_term,
+        # Of two terms that share a name, the one with more synonyms is mostly the broader and better known.
+        "term_synonyms_behind": is_term
+        * _behind(candidates, np.log(candidates.of_entries([entry.name_lines.count("\n") + 1 for entry in entries]))),
     }
+
+
+def _near_match_features(candidates: Candidates, is_term: Floats) -> Features:
+    is_near, similarity = candidates.has(Route.NEAR), candidates.similarities
+    return {
+        "near": is_near,
+        "near_term": is_near * is_term,
+        "similarity": is_near * (similarity - 0.7) * 5,
+        "similarity_behind": is_near * _behind(candidates, similarity) * 5,
+        "coverage": is_near * (candidates.coverages - 0.7) * 3,
+        "full_coverage": (candidates.coverages > 0.999).astype(np.float64),
+        "containment": is_near * (candidates.containments - 0.7) * 3,
+        "term_inside_mention": is_term * (candidates.containments > 0.999),
+    }
+
+
+def _popularity_features(candidates: Candidates) -> Features:
+    entries = candidates.entries
+    stated = candidates.of_entries([entry.popularity for entry in entries])
+    in_links = candidates.of_entries([entry.in_links for entry in entries])
+    is_place = candidates.of_entries([entry.entity_type == EntityType.PLACE for entry in entries])
+    is_stated = stated >= 0
+    reach = np.where(is_stated, stated, in_links * np.where(is_place, PEOPLE_FOR_A_LINK, 1))
+    popularity, linked = np.log1p(reach), np.log1p(in_links)
+
+    is_own_name = candidates.routes % (1 << len(Match)) > 0
+    has_prior = candidates.total_of_query(candidates.priors) > 0
+    weights = np.where(has_prior, candidates.priors, (1 + reach) ** POPULARITY_POWER * is_own_name)
+    prior = weights / np.maximum(candidates.total_of_query(weights), 1e-12)
+    log_prior = np.log(prior + 0.005)
+    is_unranked = np.maximum(candidates.has(Route.NEAR), candidates.has(Route.DEFINED)) > 0
+    return {
+        "prior": prior,
+        "log_prior": np.where(has_prior & ~is_unranked, log_prior, 0),
+        "log_popularity_share": np.where(has_prior | is_unranked, 0, log_prior),
+        "popularity": np.where(is_stated, (popularity - 10) / 5, 0),
+        "popularity_behind": _behind(candidates, popularity) / 5,
+        "popularity_unknown": (~is_stated & (candidates.best_of_query(stated) >= 0)).astype(np.float64),
+        "in_links": linked / 3,
+        "in_links_behind": _behind(candidates, linked) / 3,
+        "has_links": candidates.of_entries([bool(entry.links) for entry in entries]),
+        "has_text": candidates.of_entries([bool(entry.text_words) for entry in entries]),
+        "has_coordinates": candidates.of_entries([bool(entry.places) for entry in entries]),
+    }
+
+
+def _type_features(candidates: Candidates) -> Features:
+    cued = candidates.of_queries([query.entity_type for query in candidates.queries])
+    actual = candidates.of_entries([entry.entity_type for entry in candidates.entries])
+    are_known = (cued != EntityType.UNKNOWN) & (actual != EntityType.UNKNOWN)
+    return {
+        "same_type": (are_known & (cued == actual)).astype(np.float64),
+        "other_type": (are_known & (cued != actual)).astype(np.float64),
+        "seems_person": (cued == EntityType.PERSON).astype(np.float64),
+    }
+
+
+def _example_features(candidates: Candidates) -> Features:
+    """What the user's training documents did with this name."""
+    agreeing = candidates.examples
+    return {
+        "example_entity": np.log1p(candidates.of_entries([entry.examples for entry in candidates.entries])) / 2,
+        "example": np.minimum(agreeing, 1),
+        "examples_for": np.log1p(agreeing),
+        "examples_against": np.log1p(np.maximum(candidates.query_examples[candidates.query] - agreeing, 0)),
+    }
+
+
+def _context_features(candidates: Candidates, passages: Sequence[Passage], background: Floats) -> Features:
+    entry_models = EntryModels(candidates, background, with_text=True, mu=CONTEXT_MU)
+    contexts = {
+        "context_words": local_models(candidates, passages, names_only=False, sigma=None),
+        "context_names": local_models(candidates, passages, names_only=True, sigma=CONTEXT_SIGMA),
+    }
+    features = {}
     for name, models in contexts.items():
-        gain = np.sqrt(entries.gain(models))
-        traits |= {f"context {name}": gain, f"context {name} behind": gain - best_of_query(candidates, gain)}
-    return traits
+        features[name] = np.sqrt(entry_models.gain(models))
+        features[f"{name}_behind"] = _behind(candidates, features[name])
+    return features
 
 
-class _Overlap:
-    """Sums belief over what the candidates of a document's *other* queries have in common with a candidate."""
-
-    def __init__(
-        self, candidates: Candidates, givers: tuple[Ints, Ints], takers: tuple[Ints, Ints], by_qualifier: bool = False
-    ) -> None:
-        """Each side is pairs of a candidate and a key. Time grows with the pairs, not with their product."""
-        self._givers, self._takers, self._size = givers[0], takers[0], len(candidates.entry)
-        self._scopes = []
-        qualifier = np.array([query.qualifier for query in candidates.queries], np.int64)[candidates.query]
-        scopes = (
-            [(1, candidates.query, qualifier)]
-            if by_qualifier
-            else [(1, candidates.document, candidates.document), (-1, candidates.query, candidates.query)]
-        )
-        for sign, of_giver, of_taker in scopes:
-            codes, given = np.unique(combine(of_giver[givers[0]], givers[1], 0), return_inverse=True)
-            self._scopes.append((sign, given, positions_in(codes, combine(of_taker[takers[0]], takers[1], 0))))
-
-    def __call__(self, belief: Floats) -> Floats:
-        taken = sum(
-            sign * np.append(np.bincount(given, belief[self._givers]), 0)[places]
-            for sign, given, places in self._scopes
-        )
-        return np.bincount(self._takers, np.log1p(np.maximum(taken, 0)), self._size).astype(np.float64)
-
-
-class Coherence:
-    """How a candidate is tied to what the other mentions are believed to mean."""
-
-    def __init__(self, candidates: Candidates) -> None:
-        self._candidates = candidates
-        itself = np.arange(len(candidates.entry)), candidates.keys[candidates.entry]
-        links, places = (candidates.ragged(name, np.int64) for name in ("links", "places"))
-        self._spread = np.maximum(np.bincount(links[0], minlength=len(candidates.entry)) / 2, 1)
-        self._overlaps = {
-            "links to": _Overlap(candidates, itself, links),
-            "linked from": _Overlap(candidates, links, itself),
-            "shares links": _Overlap(candidates, links, links),
-            "nearby": _Overlap(candidates, places, places),
-            "same entity": _Overlap(candidates, itself, itself),
-            "in its qualifier": _Overlap(candidates, itself, links, by_qualifier=True),
-        }
-
-    def traits(self, belief: Floats) -> dict[str, Floats]:
-        traits: dict[str, Floats] = {}
-        for name, overlap in self._overlaps.items():
-            tie = np.log1p(overlap(belief) / self._spread ** _DILUTION.get(name, 0))
-            traits |= {name: tie, f"{name} behind": tie - best_of_query(self._candidates, tie)}
-        return traits
+def _behind(candidates: Candidates, values: Floats) -> Floats:
+    return values - candidates.best_of_query(values)

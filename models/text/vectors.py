@@ -21,6 +21,7 @@ def _with_grams(word: str) -> list[int]:
 
 
 def count_words(bags: Iterable[Sequence[str]], grams: bool) -> sparse.csr_matrix:
+    """Count the words of each bag into a row of `BUCKETS` columns, and with `grams` their 3-grams too."""
     lists = [list(chain.from_iterable(map(_with_grams, bag)) if grams else map(bucket, bag)) for bag in bags]
     starts = starts_of(np.array(list(map(len, lists)), np.int64))
     columns = np.fromiter(chain.from_iterable(lists), np.int32, starts[-1])
@@ -30,28 +31,32 @@ def count_words(bags: Iterable[Sequence[str]], grams: bool) -> sparse.csr_matrix
 
 
 def unit_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Scale each row to length 1."""
     matrix = sparse.csr_matrix(matrix, dtype=np.float32)
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    matrix.data = (matrix.data / np.maximum(np.sqrt(np.bincount(rows, matrix.data**2)), 1e-12)[rows]).astype(np.float32)
+    lengths = np.maximum(np.sqrt(np.bincount(rows, matrix.data**2)), 1e-12)
+    matrix.data = (matrix.data / lengths[rows]).astype(np.float32)
     return matrix
 
 
 def inverse_frequencies(*matrices: sparse.csr_matrix) -> Floats:
-    frequencies = sum(np.bincount(each.indices, minlength=each.shape[1]) for each in matrices)
-    weights: Floats = np.log1p(sum(each.shape[0] for each in matrices) / np.maximum(frequencies, 1)).astype(np.float32)
+    """Return each column's inverse document frequency, over the rows of all the matrices."""
+    frequencies = sum(np.bincount(matrix.indices, minlength=matrix.shape[1]) for matrix in matrices)
+    row_count = sum(matrix.shape[0] for matrix in matrices)
+    weights: Floats = np.log1p(row_count / np.maximum(frequencies, 1)).astype(np.float32)
     return weights
 
 
 def weighted(matrix: sparse.csr_matrix, weights: Floats) -> sparse.csr_matrix:
-    return unit_rows(
-        sparse.csr_matrix((np.sqrt(matrix.data) * weights[matrix.indices], matrix.indices, matrix.indptr), matrix.shape)
-    )
+    """Turn counts into unit rows: the square root of each count, times its column's weight."""
+    values = np.sqrt(matrix.data) * weights[matrix.indices]
+    return unit_rows(sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape))
 
 
 def tf_idf(*matrices: sparse.csr_matrix) -> list[sparse.csr_matrix]:
-    """Unit rows, under the frequencies of all the matrices together."""
+    """Turn counts into unit rows, under the frequencies of all the matrices together."""
     weights = inverse_frequencies(*matrices)
-    return [weighted(each, weights) for each in matrices]
+    return [weighted(matrix, weights) for matrix in matrices]
 
 
 @kernel
@@ -65,6 +70,7 @@ def _search(
     size: int,
     limit: int,
 ) -> Ints:
+    """For each query (CSR), the `limit` best of `size` indexed rows (CSC), padded with -1."""
     found = np.full((len(starts) - 1, limit), -1, np.int32)
     sums, touched = np.zeros(size, np.float32), np.empty(POSTINGS, np.int32)
     for row in range(len(found)):
@@ -92,7 +98,7 @@ def _search(
 
 
 def search(queries: sparse.csr_matrix, index: sparse.csc_matrix, limit: int) -> tuple[Ints, Ints]:
-    """Pairs of a query and one of the rows of `index` that share most of its rarer features."""
+    """Return pairs of a query and one of the rows of `index` that share most of its rarer features."""
     found = _search(
         queries.indptr, queries.indices, queries.data, index.indptr, index.indices, index.data, index.shape[0], limit
     )
@@ -123,7 +129,7 @@ def _dots(
 
 
 def dots(first: sparse.csr_matrix, second: sparse.csr_matrix, left: Ints, right: Ints) -> Floats:
-    """For each pair of rows; fastest when `left` is sorted."""
+    """Return the dot product of each pair of rows `first[left]` and `second[right]`. Sort `left` for speed."""
     return _dots(
         first.indptr, first.indices, first.data, second.indptr, second.indices, second.data, left, right, first.shape[1]
     )

@@ -13,13 +13,15 @@ HOW_TO_GET = (
 
 
 class WordNetMissing(Exception):
+    """A method needs WordNet, and the folder or the `wordnet` extra is not there."""
+
     def __init__(self) -> None:
         super().__init__(f"this needs WordNet: {HOW_TO_GET}")
 
 
 @functools.cache
 def open_wordnet(folder: Path | None) -> Any:
-    """NLTK's reader."""
+    """Return NLTK's reader for the WordNet in this folder."""
     if folder is None or not (folder / "data.noun").is_file():
         raise WordNetMissing
     try:
@@ -31,14 +33,12 @@ def open_wordnet(folder: Path | None) -> Any:
     class Reader(WordNetCorpusReader):  # type: ignore[misc]
         def open(self, file: str) -> Any:
             # Debian leaves this file out, and nothing here asks for the names in it.
-            return (
-                io.StringIO("".join(f"{n} file{n} 0\n" for n in range(45)))
-                if file == "lexnames"
-                else super().open(file)
-            )
+            if file == "lexnames":
+                return io.StringIO("".join(f"{number} file{number} 0\n" for number in range(45)))
+            return super().open(file)
 
         def map_wn(self, version: str = "") -> None:
-            """It would look for a download."""
+            """Do nothing, where NLTK would look for a download."""
 
     nltk.data.path.append(str(folder.resolve()))
     with warnings.catch_warnings(action="ignore"):  # that other languages are not available

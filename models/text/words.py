@@ -30,6 +30,7 @@ WORD = re.compile(rf"{LETTER}++(?:[{MARKS}]++{LETTER}*+)*+|[{UNSPACED}][{MARKS}]
 _BEYOND_ASCII = re.compile("[^\x00-\xa9\u2010-\u205e]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_WITH_POSSESSIVE = {word: re.compile(rf"((?:{word.pattern})(?:['’]s\b)?)") for word in (WORD, _ASCII_WORD)}
 
 
 def is_plain(text: str) -> bool:
@@ -38,17 +39,39 @@ def is_plain(text: str) -> bool:
 
 
 def pattern_for(text: str) -> re.Pattern[str]:
+    """Return the fastest pattern that finds all the words of this text."""
     return _ASCII_WORD if is_plain(text) else WORD
 
 
 def fold(text: str) -> str:
-    """Without case or accents, and the same in every normal form."""
+    """Return a text without case or accents, the same from every normal form."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS)
 
 
 def words(text: str) -> list[str]:
+    """Return the folded words of a text. Stored models depend on them, so they must not change."""
     folded = fold(text)
     return pattern_for(folded).findall(folded)
+
+
+def words_with_possessives(text: str) -> list[str]:
+    """Return the words of a text as they are written. A possessive ending is part of its word."""
+    return _WITH_POSSESSIVE[pattern_for(text)].findall(text)
+
+
+def without_possessive(name: str) -> str:
+    return name[:-2] if name.endswith(("'s", "’s")) else name
+
+
+def split_at_words(text: str) -> list[str]:
+    """Split a text into pieces, of which those at odd places are its `words_with_possessives`."""
+    return _WITH_POSSESSIVE[pattern_for(text)].split(text)
+
+
+@functools.lru_cache(maxsize=1 << 17)
+def letters_of(text: str) -> str:
+    """Return the folded letters and digits of a word or a name."""
+    return "".join(words(text))
 
 
 def search_words(name: str) -> str:
@@ -57,7 +80,7 @@ def search_words(name: str) -> str:
 
 
 def content_words(text: str) -> list[str]:
-    """Without stop words and numbers. In a script without spaces, pairs of characters stand for words."""
+    """Return the words that are no stop words or numbers. In a script without spaces, pairs of characters count."""
     found = words(text)
     kept = [word for word in found if len(word) > 1 and word not in STOP_WORDS and not word.isdigit()]
     if not text.isascii():

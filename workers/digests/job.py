@@ -10,6 +10,7 @@ from models.digests.sentences import Budget, to_sentences
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
 from models.graph.wording import best_label
+from models.text.languages import detect_language
 from models.text.sentences import split_sentences
 from workers.batching import in_batches
 from workers.context import Context
@@ -31,7 +32,7 @@ def _choose_sentences(context: Context, graph: Graph, request: DigestRequest) ->
     texts = request.documents
     if request.entity and not graph.tombstones([key_of(request.entity)]):
         texts = [*_abstracts(context, graph, request.entity, language), *_passages(context, request.entity, language)]
-    sentences = to_sentences([text for _, text in texts], language)
+    sentences = to_sentences([text for _, text in texts], language, may_differ=request.language is None)
     if not sentences:
         return []
     names = [texts[sentence.document][0] for sentence in sentences]
@@ -60,7 +61,8 @@ def _passages(context: Context, uri: str, language: str) -> Iterator[tuple[str, 
     offsets = context.database.read(documents.mention_offsets, uri)
     for keys in in_batches(offsets, 200):
         for document in sorted(context.database.read(documents.read, keys), key=lambda document: document.name):
-            sentences = _sentences_at(document.text, offsets[document.key], document.language or language)
+            own_language = document.language or detect_language(document.text, language)
+            sentences = _sentences_at(document.text, offsets[document.key], own_language)
             yield document.name, "\n\n".join(sentences)
 
 

@@ -7,16 +7,17 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from models import linking
 from models.graph.description import Links, Node
 from models.graph.profile import ancestors
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role, label_holder
 from models.graph.wording import best_label
-from models.linking.decisions import Link
-from models.linking.entries import Entry, name_key
-from models.linking.expansion import Expansion
-from models.linking.linking import link
+from models.linking.entries import Entry, by_popularity
+from models.linking.linking import Text, link
+from models.linking.links import Link
 from models.linking.passages import Span
+from models.linking.search import Found, search
 from models.text.words import search_words
 from workers.context import Context
 from workers.db.views import Record
@@ -88,8 +89,9 @@ class Catalogue:
             raise InputError(f"at most {MAX_TEXT_LENGTH:,} characters are linked at once; submit it as a document")
         if not self.index.size():
             raise InputError("there are no entities to link to; give the service --source or --reference")
-        method = Expansion() if self._context.settings.linker == "query-expansion" else self.index.linker
-        return link([text], [mentions], self.index, method)[0]
+        method = self._context.settings.linker
+        linker = self.index.linker if method == "ranked" else linking.load(method)
+        return link([Text(text, mentions)], self.index, linker)[0]
 
     def link_records(self, text: str, mentions: Sequence[Span] | None = None) -> list[Record]:
         """Link one text, and return its links in the form that stored links are read in."""
@@ -100,29 +102,22 @@ class Catalogue:
         known = self.index.entries(keys)
         return [known[key] for key in keys if key in known]
 
-    def named(self, text: str) -> list[Entry]:
-        """Return the entries that have this label, alias or redirect, the best known first."""
-        key = name_key(text)
-        return sorted(self.entries({name.entity for name in self.index.names([key])[key]}), key=_best_known_first)
+    def search(self, names: Sequence[str], contexts: Sequence[str]) -> list[list[Found]]:
+        """Return the entries that each name may mean, the likeliest first. Each has a context, which may be empty."""
+        return search(names, contexts, self.index, self.index.linker)
+
+    def named(self, text: str) -> list[Found]:
+        """Return the entries that one name may mean, the likeliest first."""
+        return self.search([text], [""])[0]
 
     def beginning_with(self, prefix: str, limit: int) -> list[Entry]:
         """Return the first `limit` entries whose titles begin so, the best known first."""
-        start = search_words(prefix)
-        keys = [key for key, title in self._read(index.titles_next_to, start, limit).items() if title.startswith(start)]
-        return sorted(self.entries(keys), key=_best_known_first)
-
-    def titles_around(self, name: str, reach: int) -> dict[int, str]:
-        """Return the titles that come just before and after `name` in the alphabet, by their entries' keys."""
-        start = search_words(name)
-        return self._read(index.titles_next_to, start, reach) | self._read(
-            index.titles_next_to, start, reach, backwards=True
-        )
+        keys = self._read(index.with_title_from, search_words(prefix), limit)
+        return sorted(self.entries(keys), key=by_popularity)
 
     def containing(self, prefix: str, limit: int) -> list[Entry]:
         """Return entries whose title has a later word that begins so. This reads every title."""
-        return sorted(
-            self.entries(self._read(index.with_later_word, search_words(prefix), limit)), key=_best_known_first
-        )
+        return sorted(self.entries(self._read(index.with_later_word, search_words(prefix), limit)), key=by_popularity)
 
     def identify(self, typed: str) -> str:
         """Return the IRI as the base spells it, or else `typed` as it is."""
@@ -213,7 +208,3 @@ class Catalogue:
         if len(sample) == SAMPLED_ENTITIES:  # a smaller base may be growing, and is quickly read again
             self._usage = usage
         return usage
-
-
-def _best_known_first(entry: Entry) -> tuple[int, float, str]:
-    return -entry.in_links, -entry.popularity, entry.iri

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from models.linking.expansion import Expansion, expanded_queries
-from models.linking.linking import candidates_for
-from models.linking.passages import Passage, Span
+from models.linking.candidates import find_candidates
+from models.linking.expansion import Expansion
+from models.linking.linking import Text, to_passage
+from models.linking.passages import Span
 from workers.context import Context
 from workers.db.views import Record
 from workers.linking.documents import links_of, read_document
@@ -19,10 +20,11 @@ def explained_links(context: Context, names: Mapping[int, str]) -> Iterator[Reco
     for key, name in names.items():
         links = {(link["start_offset"], link["end_offset"]): link for link in links_of(context, {key: name})}
         document = read_document(context, name)
-        method, passages = base.method_for(document.options), [Passage(document.text)]
-        candidates = candidates_for(passages, [list(links)], base, method)
+        method = base.method_for(document.options)
+        passages = [to_passage(Text(document.text, language=document.language), base)]
+        candidates = find_candidates(passages, [list(links)], [document.mentions is not None], base, method.sources)
         expansion = method if isinstance(method, Expansion) else Expansion()
-        expanded = expanded_queries(candidates, passages, expansion, QUERY_WORDS)
+        expanded = expansion.expanded_queries(candidates, passages, QUERY_WORDS)
         explanations: dict[Span, Record] = {
             span: {"names": [query.name, *query.alternatives], "query": words}
             for query, words in zip(candidates.queries, expanded, strict=True)

@@ -3,18 +3,21 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-import numpy as np
 import orjson
 
 from models.arrays import Floats
-from models.linking.entries import LARGE_BASE, Entry, KnowledgeBase, Name
+from models.linking import weights
+from models.linking.entries import Entry
 from models.linking.expansion import Expansion
-from models.linking.ranked import RankedLinker, shipped
-from models.text.words import BUCKETS
+from models.linking.knowledge_base import LARGE_BASE, KnowledgeBase, to_background
+from models.linking.linker import Linker
+from models.linking.names import Name
+from models.linking.ranked import RankedLinker
+from workers.config.store import read_recipe
 from workers.context import Context
 from workers.errors import InputError
 from workers.graph.store import sources
-from workers.linking.indexing import COUNTED_BUCKETS, decode_entry, read_word_counts, update_index
+from workers.linking.indexing import decode_entry, holds_mostly_terms, read_word_counts, update_index
 from workers.linking.store import index
 from workers.training.weights import load_trained
 
@@ -43,6 +46,12 @@ class NameIndex:
             self._entries |= {key: decode_entry(data) for key, data in stored.items()}
         return self._entries
 
+    def language(self) -> str:
+        return self._language
+
+    def is_vocabulary(self) -> bool:
+        return self._is_vocabulary
+
     def size(self) -> int:
         return self._size
 
@@ -52,10 +61,10 @@ class NameIndex:
     @cached_property
     def linker(self) -> RankedLinker:
         """The ranked linker, with the user's weights if there are any."""
-        own = load_trained(self._database, "linker", lambda trained: RankedLinker.from_bytes(trained.weights))
-        return own or shipped()
+        own = load_trained(self._database, "linker", lambda trained: weights.from_bytes(trained.weights))
+        return own or weights.shipped()
 
-    def method_for(self, options: str) -> RankedLinker | Expansion:
+    def method_for(self, options: str) -> Linker:
         """Return the method that a stored document's options ask for."""
         settings = orjson.loads(options)
         return self.linker if settings is None else Expansion(**settings)
@@ -66,13 +75,20 @@ class NameIndex:
         return is_small and self._database.read(index.JOURNAL.revision) == self.revision
 
     @cached_property
+    def _language(self) -> str:
+        return self._database.read(read_recipe).language
+
+    @cached_property
+    def _is_vocabulary(self) -> bool:
+        return self._database.read(holds_mostly_terms)
+
+    @cached_property
     def _size(self) -> int:
         return self._database.read(index.count_entries, LARGE_BASE)
 
     @cached_property
     def _background(self) -> Floats:
-        counts = self._database.read(read_word_counts) + 1.0
-        return np.tile(counts / counts.sum(), BUCKETS // COUNTED_BUCKETS)
+        return to_background(self._database.read(read_word_counts))
 
 
 class IndexCache:
@@ -96,6 +112,8 @@ class RecordedIndex:
     def __init__(self, base: KnowledgeBase) -> None:
         self.asked: set[int] = set()
         self._base = base
+        self.language = base.language
+        self.is_vocabulary = base.is_vocabulary
         self.size = base.size
         self.background = base.background
 

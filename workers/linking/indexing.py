@@ -1,7 +1,6 @@
 """Building the index of names from the graph, and keeping it up to date."""
 
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
@@ -11,7 +10,9 @@ import zstandard
 from models.arrays import Ints
 from models.graph.profile import ancestors
 from models.linking import INDEX_FORMAT
-from models.linking.entries import Entry, names_of, to_entry
+from models.linking.entries import Entry
+from models.linking.indexing import index_node
+from models.linking.knowledge_base import COUNTED_BUCKETS, SAMPLED_ENTRIES, are_mostly_terms, count_words
 from models.text.words import search_words
 from workers.config.store import read_recipe
 from workers.context import Context
@@ -26,7 +27,6 @@ from workers.queue.leases import Lease, LeaseLost, try_lease
 from workers.queue.store import leases
 
 NODES_AT_A_TIME = 20_000
-COUNTED_BUCKETS = 1 << 17
 decode_entry = msgspec.msgpack.Decoder(Entry).decode
 
 
@@ -46,6 +46,12 @@ def read_word_counts(transaction: Transaction) -> Ints:
     """Return how often the words of each bucket occur in all entries."""
     packed = state.read(transaction, "word_counts")
     return np.frombuffer(zstandard.decompress(packed), "<i8") if packed else np.zeros(COUNTED_BUCKETS, np.int64)
+
+
+def holds_mostly_terms(transaction: Transaction) -> bool:
+    """Whether the knowledge base is a vocabulary, by a sample of its entries."""
+    sample = index.read_entries(transaction, index.sample(transaction, SAMPLED_ENTRIES))
+    return are_mostly_terms(map(decode_entry, sample.values()), read_recipe(transaction).language)
 
 
 def _wanted_stamp(transaction: Transaction) -> str:
@@ -83,15 +89,16 @@ def _index_nodes(lease: Lease, graph: Graph, changes: dict[int, int]) -> None:
     database, keys = lease.context.database, set(changes.values())
     entries, names = _read_nodes(graph, keys)
     replaced = map(decode_entry, database.read(index.read_entries, keys).values())
-    counts = database.read(read_word_counts) + _count_words(entries.values()) - _count_words(replaced)
+    counts = database.read(read_word_counts) + count_words(entries.values()) - count_words(replaced)
     packed_counts = zstandard.compress(counts.astype("<i8").tobytes())
     rows = [EntryRow(key, search_words(entry.title), msgspec.msgpack.encode(entry)) for key, entry in entries.items()]
     names.sort()
 
     def store(transaction: Transaction) -> None:
+        was_vocabulary = holds_mostly_terms(transaction)
         changed = index.replace_nodes(transaction, changes, rows, names)
         state.update(transaction, word_counts=packed_counts)
-        report_index_change(transaction, changed)
+        report_index_change(transaction, changed if holds_mostly_terms(transaction) == was_vocabulary else None)
 
     lease.write(store)
 
@@ -107,12 +114,8 @@ def _read_nodes(graph: Graph, keys: set[int]) -> tuple[dict[int, Entry], list[Na
     entries, names = {}, []
     for node in nodes:
         iri, outgoing = node.description.iri, node.description.outgoing
-        if profile.vocabulary.is_entity(iri, outgoing) and not profile.vocabulary.disambiguation_targets(outgoing):
-            entries[node.key] = to_entry(iri, outgoing, node.in_links, classes[types[node.key]], profile)
-        names += [NameRow(*name, 0.0, node.key) for name in names_of(iri, outgoing, entries.get(node.key), profile)]
+        entry, keyed_names = index_node(iri, outgoing, node.in_links, classes[types[node.key]], profile)
+        if entry:
+            entries[node.key] = entry
+        names += [NameRow(key, entity, int(match), weight, node.key) for key, (entity, match, weight) in keyed_names]
     return entries, names
-
-
-def _count_words(entries: Iterable[Entry]) -> Ints:
-    buckets = np.frombuffer(b"".join(entry.title_words + entry.text_words for entry in entries), np.int32)
-    return np.bincount(buckets % COUNTED_BUCKETS, minlength=COUNTED_BUCKETS)

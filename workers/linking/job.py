@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from models.linking.linking import link
-from models.linking.ranked import RankedLinker
+from models.linking.linking import Text, link
 from workers.batching import in_batches
 from workers.db.transaction import Transaction
 from workers.graph.changes import MentionsChanged
@@ -35,11 +34,12 @@ def _link(batch: Batch, keys: list[int], base: NameIndex, recorded: RecordedInde
     rows = {}
     for options, alike in groupby(database.read(documents.read, keys), lambda document: document.options):
         group, method = list(alike), base.method_for(options)
-        method_name = "ranked" if isinstance(method, RankedLinker) else "query-expansion"
-        found = link([document.text for document in group], [document.mentions for document in group], recorded, method)
+        found = link(
+            [Text(document.text, document.mentions, document.language) for document in group], recorded, method
+        )
         for document, links in zip(group, found, strict=True):
             key, text = document.key, storable(document.text)
-            uncorrected = to_rows(key, text, links, method_name)
+            uncorrected = to_rows(key, text, links, method.name)
             rows[key] = apply_corrections(uncorrected, key, text, corrections.get(key, ()), recorded)
     return rows
 

@@ -13,8 +13,8 @@ from workers.db.views import Record
 from workers.linking.store.documents import Correction, LinkRow
 
 if TYPE_CHECKING:
-    from models.linking.decisions import Link
-    from models.linking.entries import KnowledgeBase
+    from models.linking.knowledge_base import KnowledgeBase
+    from models.linking.links import Link
 
 _TYPE_NAMES = ("unknown", "person", "organisation", "place")
 

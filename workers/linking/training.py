@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from models.graph.terms import key_of
-from models.linking import ranked
-from models.linking.entries import Match, name_key
-from models.linking.linking import link
+from models.linking import weights
+from models.linking.examples import Example
+from models.linking.linking import Text, link
+from models.linking.names import Match, name_key
 from models.linking.passages import Span
+from models.linking.ranked import RankedLinker
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.errors import InputError
@@ -27,8 +29,6 @@ from workers.training.store.trained import TrainedWeights
 from workers.training.weights import Evaluation
 
 FOLDS = 4
-Example = tuple[str, dict[Span, str | None]]
-"""A text, and the right IRI or None for each of its mentions."""
 
 
 def set_names(context: Context, path: Path) -> None:
@@ -60,19 +60,19 @@ def _to_name_row(line: str) -> NameRow:
 
 def train_linker(context: Context, path: Path) -> Evaluation:
     """Fit a linker to the documents in a file, store it, and queue every document to be linked again with it."""
-    from models.linking.training import fit_to_documents  # brings in scikit-learn
+    from models.linking.training import train  # brings in SciPy's optimisers
 
     base = open_base(context)
-    examples = [(text, gold) for text, gold in read_records(context, path, _to_example) if gold]
+    examples = [example for example in read_records(context, path, _to_example) if example.answers]
     if len(examples) < FOLDS:
         raise InputError(f"training needs at least {FOLDS} documents with mentions")
     held_out = []
     for fold in range(FOLDS):
         context.listener.progress("cross-validating", fold, FOLDS)
         others = [example for place, example in enumerate(examples) if place % FOLDS != fold]
-        held_out += _check(fit_to_documents(others, base, ranked.shipped()), examples[fold::FOLDS], base)
+        held_out += _check(train(others, base, weights.shipped()), examples[fold::FOLDS], base)
     current = _check(base.linker, examples, base)
-    _store(context, TrainedWeights(len(examples), fit_to_documents(examples, base, ranked.shipped()).to_bytes()))
+    _store(context, TrainedWeights(len(examples), weights.to_bytes(train(examples, base, weights.shipped()))))
     return Evaluation(len(current), float(np.mean(current)), float(np.mean(held_out)))
 
 
@@ -93,14 +93,18 @@ def _to_example(record: dict[str, Any], _line_number: int) -> Example:
     document = to_document(record, "")
     if document.mentions is None or not all("uri" in mention for mention in record.get("mentions", [{}])):
         raise ValueError("expected 'mentions', each with 'start', 'end' and a 'uri' that may be null")
-    return document.text, dict(zip(document.mentions, (mention["uri"] for mention in record["mentions"]), strict=True))
+    answers: dict[Span, list[str]] = {span: [] for span in document.mentions}
+    for span, mention in zip(document.mentions, record["mentions"], strict=True):
+        if mention["uri"]:
+            answers[span].append(str(mention["uri"]))
+    return Example(document.text, answers)
 
 
-def _check(linker: ranked.RankedLinker, examples: list[Example], base: NameIndex) -> list[bool]:
+def _check(linker: RankedLinker, examples: list[Example], base: NameIndex) -> list[bool]:
     """Return for each mention whether `linker` gets it right."""
-    found = link([text for text, _ in examples], [list(gold) for _, gold in examples], base, linker)
+    linked = link([Text(example.text, list(example.answers)) for example in examples], base, linker)
     return [
-        (one.entry.iri if one.entry else None) == gold[one.span]
-        for links, (_, gold) in zip(found, examples, strict=True)
-        for one in links
+        found.entry.iri in example.answers[found.span] if found.entry else not example.answers[found.span]
+        for links, example in zip(linked, examples, strict=True)
+        for found in links
     ]

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated
+from urllib.parse import unquote
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
@@ -16,7 +17,17 @@ from models.graph.vocabulary import expand
 from models.text.words import search_words
 from workers.linking.catalogue import Catalogue, EntityDetails
 from workers.linking.reconciliation import ANYTHING, Candidate, Cell, predicates_meant, reconcile, refers_to
-from workers.service.dependencies import ContextParam, Count, ExclusiveCatalogue, FormFields, Name, Record, get_and_post
+from workers.service import pages
+from workers.service.dependencies import (
+    ContextParam,
+    Count,
+    ExclusiveCatalogue,
+    FormFields,
+    Name,
+    Record,
+    SharedCatalogue,
+    get_and_post,
+)
 from workers.service.guard import POLICY
 from workers.service.rendering import render
 
@@ -28,6 +39,8 @@ SUGGESTIONS = 20
 TITLES_CONSIDERED = 300
 IRIS = "urn:ietf:rfc:3987"
 _WHOLE_NUMBER = re.compile(r"(?i:integer|int|long|short|byte)$")
+_NAME = TypeAdapter(Name)
+_BEFORE_IRI, _AFTER_IRI = "iri=", "&end"
 router = APIRouter(prefix="/reconcile")
 
 
@@ -94,6 +107,7 @@ def _manifest(root: str) -> Record:
     def service(path: str) -> Record:
         return {"service_url": f"{root}reconcile", "service_path": path}
 
+    query = _BEFORE_IRI + "{{id}}" + _AFTER_IRI
     return {
         "versions": ["0.2"],
         "name": "kgbrief",
@@ -101,8 +115,8 @@ def _manifest(root: str) -> Record:
         "schemaSpace": IRIS,
         "defaultTypes": [{"id": ANYTHING, "name": "Thing"}],
         "batchSize": BATCH_SIZE,
-        "view": {"url": root + "entity?uri={{id}}"},
-        "preview": {"url": root + "reconcile/preview?id={{id}}", "width": 440, "height": 240},
+        "view": {"url": f"{root}reconcile/view?{query}"},
+        "preview": {"url": f"{root}reconcile/preview?{query}", "width": 440, "height": 240},
         "suggest": {kind: service(f"/suggest/{kind}") for kind in ("entity", "type", "property")},
         "extend": {"propose_properties": service("/properties")},
     }
@@ -176,10 +190,13 @@ def _cell(term: str, label: str) -> Record:
 @router.get("/suggest/entity")
 def suggest_entities(catalogue: ExclusiveCatalogue, prefix: Name = "", cursor: Count = 0) -> Record:
     with catalogue.current():
-        found = catalogue.entries([key_of(catalogue.identify(prefix))]) + catalogue.named(prefix)
+        named = catalogue.named(prefix)
+        found = catalogue.entries([key_of(catalogue.identify(prefix))])
+        found += [option.entry for option in named if option.is_exact]
         found += catalogue.beginning_with(prefix, TITLES_CONSIDERED)
         if len(found) < cursor + SUGGESTIONS and search_words(prefix):
             found += catalogue.containing(prefix, TITLES_CONSIDERED)
+        found += [option.entry for option in named]
         uris = list(dict.fromkeys(entry.iri for entry in found))[cursor : cursor + SUGGESTIONS]
         details = catalogue.details(uris)
         return {"result": [_described(catalogue, details[uri], "notable") for uri in uris if uri in details]}
@@ -223,13 +240,42 @@ def propose_properties(
     return {"type": of_class, "properties": _named(labels)[:limit]}
 
 
+async def _identifier(request: Request, escaped: Annotated[Name, Query(alias="id")] = "") -> str | None:
+    """The IRI in an address, or None if the browser has kept a part of it back.
+
+    The specification has clients escape the IRI, but OpenRefine leaves `&`, `+` and `#` as they are. So the IRI is
+    all that stands between two marks, and the second is missing if a `#` has made a fragment of the rest.
+    """
+    query = request.scope["query_string"].decode("latin-1")
+    if not query.startswith(_BEFORE_IRI):
+        return escaped
+    iri = unquote(query.removeprefix(_BEFORE_IRI).removesuffix(_AFTER_IRI))
+    return _NAME.validate_python(iri) if query.endswith(_AFTER_IRI) else None
+
+
+Identifier = Annotated[str | None, Depends(_identifier)]
+
+
+def _ask_again(framers: str) -> HTMLResponse:
+    """A page whose script asks for the same address with its fragment escaped."""
+    page = render("fragment.html")
+    page.headers["Content-Security-Policy"] = f"script-src 'self'; {POLICY}{framers}"
+    return page
+
+
+@router.get("/view", response_class=HTMLResponse)
+def view(context: ContextParam, catalogue: SharedCatalogue, uri: Identifier) -> HTMLResponse:
+    """An entity's page, for a link in OpenRefine."""
+    return _ask_again("'none'") if uri is None else pages.entity(context, catalogue, uri)
+
+
 @router.get("/preview", response_class=HTMLResponse)
-def preview(
-    context: ContextParam, catalogue: ExclusiveCatalogue, uri: Annotated[Name, Query(alias="id")]
-) -> HTMLResponse:
+def preview(context: ContextParam, catalogue: ExclusiveCatalogue, uri: Identifier) -> HTMLResponse:
     """An entity's summary, for a frame in OpenRefine."""
+    framers = " ".join(["http://localhost:*", "http://127.0.0.1:*", *context.settings.allow_origin])
+    if uri is None:
+        return _ask_again(framers)
     card = catalogue.card(uri)
     page = render("preview.html", 200 if card else 404, card=card)
-    framers = ["http://localhost:*", "http://127.0.0.1:*", *context.settings.allow_origin]
-    page.headers["Content-Security-Policy"] = POLICY + " ".join(framers)
+    page.headers["Content-Security-Policy"] = POLICY + framers
     return page

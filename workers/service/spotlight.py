@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from api_client.iris import DBPEDIA
 from models.graph.vocabulary import PREFIXES
-from models.linking.decisions import Link
 from models.linking.entries import Entry
+from models.linking.links import Link
 from workers.errors import InputError
 from workers.linking.catalogue import Catalogue
 from workers.linking.reconciliation import refers_to

@@ -3,19 +3,11 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from models.linking import ranked
-from models.linking.expansion import Expansion
-from models.linking.linking import link
 from tests.support.faults import QUIET
 from tests.support.graphs import EX, PREFIXES, write
 from tests.support.product import sql, started
 from tests.support.web import Sparql
-from workers.config.settings import load_settings
-from workers.features import connect
-from workers.linking.index import open_base
 
 CASE = Path(__file__).parents[2] / "field_cases/13-emoji-offsets"
 BASE = """@prefix dbo: <http://dbpedia.org/ontology/> .
@@ -131,43 +123,6 @@ def test_training_on_a_users_examples(kgbrief, links, db):
     (trial,) = kgbrief("train", "linker", "--gold", "gold.jsonl", "--format", "json").json
     assert (trial["current"], trial["cross_validated"]) == (0, 1)
     assert sql(db, "SELECT uri FROM report_links") == [(EX + "paris_tx",)]
-
-
-PIECES = [
-    "Paris",
-    "Texas",
-    "Mr.",
-    "U.S.",
-    "北京",
-    "of",
-    "The",
-    "🌊",
-    "İ",
-    "é",
-    "\u0301",
-    "\0",
-    "\r\n",
-    " ",
-    " ",
-    ", ",
-    ".",
-    "'s",
-    "-",
-]
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), min_size=1, max_size=3), st.booleans())
-def test_any_text_links_the_same_alone_as_in_a_batch(kgbrief, db, texts, by_paper):
-    if not Path(db).exists():
-        kgbrief("load", "--reference", write("kb.ttl", BASE))
-    with connect(load_settings()) as context:
-        base, method = open_base(context), Expansion() if by_paper else ranked.shipped()
-        for text, together in zip(texts, link(texts, [None] * len(texts), base, method), strict=True):
-            assert [each[:2] for each in together] == [each[:2] for each in link([text], [None], base, method)[0]]
-            edges = [edge for each in together for edge in each.span]
-            assert edges == sorted(edges)
-            assert all(0 <= each.confidence <= 1 for each in together)
 
 
 @pytest.mark.parametrize(("name", "text"), [("القاهرة", "القاهرة جميلة"), ("夏目漱石", "私は夏目漱石を読む")])

@@ -3,11 +3,15 @@ import subprocess
 
 import httpx
 import pytest
+from playwright.sync_api import sync_playwright
 
 from api_client import Client
 from tests.conftest import OFFLINE
 from tests.support.product import service
 from tests.support.servers import program
+
+# Another site is played by a name that only this browser knows, and no other name resolves.
+NAMES = "--host-resolver-rules=MAP other.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +21,13 @@ def demo_url(tmp_path_factory):
     subprocess.run([program("kgbrief"), "demo", "--db", db], env=os.environ | env, check=True, capture_output=True)
     with service("--db", db, "--allow-origin", "https://App.example:443/", env=env) as url:
         yield url
+
+
+@pytest.fixture
+def page(start):
+    playwright = start(sync_playwright)
+    browser = start(lambda: playwright.chromium.launch(executable_path=program("chromium"), args=[NAMES]))
+    return browser.new_page()
 
 
 @pytest.fixture

@@ -3,23 +3,13 @@
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support import graphs
 from tests.support.graphs import EX
 from tests.support.product import job_states, service, sql
-from tests.support.servers import free_port, program, wait_until
+from tests.support.servers import free_port, wait_until
 from tests.support.web import Reply
-
-# Another site is played by a name that only this browser knows, and no other name resolves.
-NAMES = "--host-resolver-rules=MAP other.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-
-
-@pytest.fixture
-def page(start):
-    playwright = start(sync_playwright)
-    browser = start(lambda: playwright.chromium.launch(executable_path=program("chromium"), args=[NAMES]))
-    return browser.new_page()
 
 
 def tab_to(page, target):

@@ -1,5 +1,6 @@
 """The stored names and entries of the knowledge base, and the nodes that they have yet to take in."""
 
+import sys
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ FROM_USER = 0
 """The origin of the names in the user's own list."""
 JOURNAL = Journal[int]("index", tables.state.c.index_revision)
 """The keys of the names and entries that have changed."""
+_LAST = chr(sys.maxunicode)
 
 
 class NameRow(NamedTuple):
@@ -34,7 +36,8 @@ class EntryRow(NamedTuple):
     data: bytes
 
 
-_READ_NAMES = select(*names.c["key", "entity", "kind", "weight"]).where(among_parameter(names.c.key, "keys"))
+# Many nodes say the same of a word, such as that it stands first in a name.
+_READ_NAMES = select(*names.c["key", "entity", "kind", "weight"]).where(among_parameter(names.c.key, "keys")).distinct()
 _READ_ENTRIES = select(entries.c.key, entries.c.data).where(among_parameter(entries.c.key, "keys"))
 _ANY_CHANGE = select(index_changes.c.id).limit(1)
 _add_changes = BulkInsert(index_changes, ("key",))
@@ -112,11 +115,12 @@ def count_entries(transaction: Transaction, limit: int | None = None) -> int:
     return int(transaction.value(count_rows(select(entries.c.key), limit)))
 
 
-def titles_next_to(transaction: Transaction, start: str, limit: int, *, backwards: bool = False) -> dict[int, str]:
-    """Return the entries whose titles come next to `start` in the alphabet, by key."""
+def with_title_from(transaction: Transaction, start: str, limit: int) -> list[int]:
+    """Return the first entries, in the order of the alphabet, whose titles begin with `start`."""
     title = entries.c.search_words
-    side, order = (title < start, title.desc()) if backwards else (title >= start, title.asc())
-    return dict(transaction.rows(select(entries.c.key, title).where(side).order_by(order).limit(limit)))
+    return transaction.column(
+        select(entries.c.key).where(title.between(start, start + _LAST)).order_by(title).limit(limit)
+    )
 
 
 def with_later_word(transaction: Transaction, start: str, limit: int) -> list[int]:
