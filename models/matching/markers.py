@@ -1,0 +1,98 @@
+"""The words that decide between names which are otherwise alike: numbers, directions and negations.
+
+Sector 4 is not Sector VI, North is not South, and non-ferrous is not ferrous, however much else they share.
+"""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+_ROMAN = [tens + ones for tens in ("", "x", "xx", "xxx") for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")]
+_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_ROMAN_VALUES = {numeral: str(value) for value, numeral in enumerate(_ROMAN) if value}
+_WORD_VALUES = {word: str(value) for series in (_CARDINALS, _ORDINALS) for value, word in enumerate(series.split())}
+_DIGITS = re.compile(r"0*(\d+?)(?:st|nd|rd|th|e|er|eme|o|a)?")
+
+# Each line is one meaning in English, German, French, Spanish, Italian, Portuguese, Dutch, Russian and Chinese.
+_DIRECTIONS = """
+north northern nord nordlich norte septentrional noord север северная северныи 北
+south southern sud sudlich sur sul meridional zuid юг южная южныи 南
+east eastern ost ostlich est este leste oriental orientale oost восток восточная восточныи 东 東
+west western westlich ouest oeste ovest occidental occidentale запад западная западныи 西
+northeast northeastern nordost noreste nordeste
+northwest northwestern nordwest noroeste
+southeast southeastern sudost sureste sudeste
+southwest southwestern sudwest suroeste sudoeste
+upper ober haut haute alto alta верхнии 上
+lower unter nieder bas basse bajo baja basso baixo нижнии 下
+left linke linker gauche izquierdo izquierda sinistro левыи 左
+right rechte rechter droit droite derecho derecha destro правыи 右
+inner internal 内
+outer external 外
+anterior front
+posterior rear
+"""
+_DIRECTION_OF = {word: line.split()[0] for line in _DIRECTIONS.strip().splitlines() for word in line.split()}
+_NEGATIONS = frozenset(("non", "not", "without", "anti", "nicht", "ohne", "sans", "sin", "senza", "sem", "не", "非"))
+_NEGATING_PREFIXES = "non", "un", "in", "im", "il", "ir", "dis", "anti", "nicht", "не"
+_OPPOSED_PREFIXES = [("hyper", "hypo"), ("micro", "macro"), ("im", "ex"), ("in", "ex"), ("pre", "post"), ("inter", "intra")]
+_MIN_STEM = 4
+
+
+def with_digits(name: Sequence[str]) -> list[str]:
+    """Write the numbers among a name's folded words as plain digits: "henry viii" becomes "henry 8"."""
+    return [word if place == 0 and len(word) == 1 else _as_digits(word) for place, word in enumerate(name)]
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _as_digits(word: str) -> str:
+    if digits := _DIGITS.fullmatch(word) if word[-1:].isdigit() or word.endswith(("st", "nd", "rd", "th")) else None:
+        return digits[1]
+    return _ROMAN_VALUES.get(word) or _WORD_VALUES.get(word, word)
+
+
+def is_marker(word: str) -> bool:
+    """Whether a word, as `with_digits` writes it, is a number, a direction or a negation."""
+    return word.isdigit() or word in _DIRECTION_OF or word in _NEGATIONS
+
+
+def contradict(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two names differ in their numbers, directions or negations, and in little else.
+
+    The words are as `with_digits` writes them. A number or a direction that only one name has is no contradiction.
+    """
+    only_first, only_second = _only_in(first, second), _only_in(second, first)
+    ours, theirs = ({_DIRECTION_OF.get(word, word) for word in only if is_marker(word)} for only in (only_first, only_second))
+    other_words = [word for word in only_first + only_second if not is_marker(word)]
+    if len(only_first) == len(only_second) == 1 and _are_opposites(only_first[0], only_second[0]):
+        return True
+    if len(other_words) > (len(first) + len(second)) // 8 or ours == theirs:
+        return False
+    if bool(ours & _NEGATIONS) != bool(theirs & _NEGATIONS):
+        return True
+    both_number = all(any(word.isdigit() for word in markers) for markers in (ours, theirs))
+    both_point = all(any(word in _DIRECTION_OF for word in markers) for markers in (ours - theirs, theirs - ours))
+    # "1 500" and "1500" are one number, written in two ways.
+    return both_point or (both_number and _digits_of(first) != _digits_of(second))
+
+
+def _only_in(name: Sequence[str], other: Sequence[str]) -> list[str]:
+    return list((Counter(name) - Counter(other)).elements())
+
+
+def _digits_of(name: Sequence[str]) -> str:
+    return "".join(word for word in name if word.isdigit())
+
+
+def _are_opposites(first: str, second: str) -> bool:
+    """As "organic" and "inorganic" are, or "import" and "export"."""
+    shorter, longer = sorted((first, second), key=len)
+    if len(shorter) >= _MIN_STEM and longer.endswith(shorter) and longer[: -len(shorter)] in _NEGATING_PREFIXES:
+        return True
+    return any(
+        ours.startswith(prefix) and theirs == opposite + ours[len(prefix) :] and len(ours) >= len(prefix) + _MIN_STEM
+        for prefix, opposite in _OPPOSED_PREFIXES
+        for ours, theirs in ((first, second), (second, first))
+    )
