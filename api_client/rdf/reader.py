@@ -4,12 +4,14 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from functools import partial
+from io import BytesIO
 from itertools import accumulate
 from typing import IO
 
 import pyoxigraph
 from pyoxigraph import RdfFormat
 
+from api_client.rdf import owl
 from api_client.rdf.lines import check_iris, read_lines
 from api_client.rdf.syntax import BLOCK_BYTES, MAX_LINE_BYTES, MAX_NESTING, Quad, RdfError, Triple, term
 
@@ -27,6 +29,7 @@ EXTENSIONS = {
     ".xml": "xml",
     ".jsonld": "json-ld",
     ".json": "json-ld",
+    **owl.EXTENSIONS,
 }
 MAX_TRIPLE_TERMS = 1000
 MAX_UNORDERED_JSON_BYTES = 64 << 20
@@ -58,6 +61,9 @@ def read_quads(
     stream.seek(start)
     if syntax == "lines":
         yield from read_lines(stream, on_bad_line)
+        return
+    if syntax in owl.EXTENSIONS.values():
+        yield from read_lines(BytesIO(owl.to_ntriples(stream, syntax, base)), on_bad_line)
         return
     if syntax == "xml":
         from api_client.rdf.rdfxml import read_rdfxml  # rdflib is slow to import

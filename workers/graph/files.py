@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from api_client.rdf import EXTENSIONS, RdfError, Triple, guess_syntax, read_triples
+from api_client.rdf.owl import guess_owl_syntax
 from models.graph.description import Links
 from models.graph.terms import key_of
 from workers.context import Context
@@ -101,7 +102,7 @@ def read_file(context: Context, path: Path, owner: Path | None = None, *, strict
         stream = cast(IO[bytes], io.BufferedReader(_Bounded(opener(raw) if opener else raw, limit), 1 << 16))
         start = stream.read(4096)
         stream.seek(0)
-        syntax = EXTENSIONS.get(_format_suffix(path)) or guess_syntax(start)
+        syntax = guess_owl_syntax(start) or EXTENSIONS.get(_format_suffix(path)) or guess_syntax(start)
         if syntax is None:
             raise InputError(f"cannot tell its RDF syntax; name it with one of {' '.join(EXTENSIONS)}")
         for count, triple in enumerate(read_triples(stream, syntax, path.resolve().as_uri(), on_bad_line)):
