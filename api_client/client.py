@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import httpx
 import msgspec
@@ -19,6 +19,7 @@ from api_client.records import (
     Link,
     LinkedDocument,
     Page,
+    Pair,
     Problem,
     Receipt,
     Refusal,
@@ -147,6 +148,17 @@ class Client:
         if job.state != "done":
             raise ServiceError(f"the digest failed: {job.error}")
         return self._call(list[Sentence], "GET", "/api/digest", params={"id": job.submitted})
+
+    def matches(self, uri: str) -> list[Pair]:
+        """The matches of an entity or a term, and its candidates, the likeliest first."""
+        return self._call(list[Pair], "GET", "/api/matches", params={"uri": uri})
+
+    def decide(
+        self, decision: Literal["accept", "reject", "undo"], uri: str, match: str | None = None, type: str | None = None
+    ) -> Receipt:
+        """Accept or reject a match or a type of `uri`, or undo that. `wait` for the receipt to see the results."""
+        asked = {"uri": uri, "match": match, "type": type, "decision": decision}
+        return self._call(Receipt, "POST", "/api/decisions", json={"decisions": [asked]})
 
     def status(self) -> Status:
         """The state of the queue, the model, the sources and the feeds."""

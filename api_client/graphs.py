@@ -4,22 +4,24 @@ from collections.abc import Iterable
 from typing import Any
 
 import pyoxigraph
-from rdflib import OWL, RDF, Graph, Literal, URIRef
+from rdflib import OWL, SKOS, Graph, Literal, URIRef
 
+from api_client.predictions import type_as_ntriples
 from api_client.records import Entity
 
 
 def to_graph(entities: Iterable[Entity]) -> Graph:
-    """The triples of the entities' summaries, with their types and their matches as `owl:sameAs`."""
+    """The triples of the entities' summaries, with their types and their matches. Predicted types are reified."""
     graph = Graph()
     for entity in entities:
-        lines = "\n".join(fact.triple for fact in entity.summary)
-        for triple in pyoxigraph.parse(lines, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True):
+        lines = [fact.triple for fact in entity.summary]
+        lines += [type_as_ntriples(entity.uri, row.type, row.confidence, row.origin) for row in entity.types]
+        for triple in pyoxigraph.parse("\n".join(lines), pyoxigraph.RdfFormat.N_TRIPLES, lenient=True):
             graph.add((_node(triple.subject), _node(triple.predicate), _node(triple.object)))
-        for entity_type in entity.types:
-            graph.add((URIRef(entity.uri), RDF.type, URIRef(entity_type.type)))
         for match in entity.matches:
-            graph.add((URIRef(entity.uri), OWL.sameAs, URIRef(match.match)))
+            graph.add(
+                (URIRef(entity.uri), SKOS.exactMatch if match.kind == "concept" else OWL.sameAs, URIRef(match.match))
+            )
     return graph
 
 

@@ -88,7 +88,7 @@ class EntityType:
     type: str
     type_label: str
     confidence: float
-    origin: Literal["asserted", "predicted", "linked"]
+    origin: Literal["asserted", "accepted", "predicted", "linked"]
 
 
 @dataclass
@@ -97,6 +97,22 @@ class Match:
 
     match: str
     confidence: float
+    kind: str = "instance"
+    match_label: str | None = None
+
+
+@dataclass
+class Pair:
+    """Two entities or terms that are the same, or that were candidates for it."""
+
+    uri: str
+    label: str | None
+    match: str
+    match_label: str | None
+    confidence: float
+    kind: Literal["instance", "concept", "class", "property"]
+    method: str
+    accepted: bool
 
 
 @dataclass

@@ -1,118 +1,194 @@
-"""Instance matching, ontology alignment and communities, against their gold standards."""
+"""Instance matching, duplicates, thesauri, ontology alignment and communities, against their gold standards."""
 
-import csv
-import gzip
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import networkx
 import numpy as np
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from api_client.rdf import EXTENSIONS, read_triples
-from benchmarks.common import arguments, dbpedia_files, print_table, timed
+from benchmarks import matching_sets as sets
+from benchmarks.common import arguments, calibration_error, dbpedia_files, print_table, require, timed
+from benchmarks.matching_sets import Case, accepted_pairs
+from models import matching
 from models.communities.grouping import find_communities
 from models.graph.network import Network
-from models.graph.profile import GraphProfile
-from models.graph.vocabulary import Vocabulary, expand
-from models.matching.instances import match_instances
-from models.matching.ontologies import align_ontologies
+from models.graph.terms import parse_literal
+from models.graph.vocabulary import expand
+from models.matching import NO_DECISIONS, Scope
+from models.matching.duplicates import find_duplicates
+from models.matching.records import members_of
 from models.matching.results import Match
-from workers.graph.files import by_node
 from workers.runtime import tune_process
 
-
-def to_network(triples) -> Network:
-    return Network(GraphProfile(Vocabulary(), "en"), by_node(triples)[0])
-
-
-def triples_of(*paths: Path):
-    for path in paths:
-        with gzip.open(path) as stream:
-            yield from read_triples(stream, EXTENSIONS[Path(path.stem).suffix], path.resolve().as_uri(), lambda _: None)
+FLOORS = {}
+"""The figure below which the default method fails this benchmark: about a point under what was measured."""
 
 
-def table(path: Path) -> list[list[str]]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as stream:
-        return list(csv.reader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
+class Score(NamedTuple):
+    f1: float
+    precision: float
+    calibration_error: float
+    """Among the accepted pairs."""
+    candidate_recall: float
 
 
-def cases(folder: Path):
-    gold = table(folder / "reference.tsv.gz")
-    for name, *files in table(folder / "cases.tsv"):
-        networks = tuple(to_network(triples_of(folder / each)) for each in files[:2])
-        yield name, networks, files[2:], {(a, b) for case, a, b, relation in gold if case == name and relation == "="}
+def score(results: Iterable[tuple[Case, list[Match]]]) -> Score:
+    """Score the matches of one or more cases together."""
+    is_right, confidences, listed, gold = [], [], 0, 0
+    for case, matches in results:
+        accepted = [match for match in matches if match.accepted]
+        is_right += [(match.uri, match.match) in case.gold for match in accepted]
+        confidences += [match.confidence for match in accepted]
+        listed += len(case.gold & {(match.uri, match.match) for match in matches})
+        gold += len(case.gold)
+    if not is_right:
+        return Score(0, 0, 0, listed / gold)
+    error = calibration_error(np.array(is_right), np.array(confidences))
+    return Score(2 * sum(is_right) / (len(is_right) + gold), float(np.mean(is_right)), error, listed / gold)
 
 
-def counts(matches: list[Match], gold: set) -> np.ndarray:
-    accepted = {each[:2] for each in matches if each.accepted}
-    return np.array([len(accepted & gold), len(accepted), len(gold)])
+def checked(name: str, figure: float) -> str:
+    require(figure >= FLOORS.get(name, 0), f"{name} has {figure:.3f}")
+    return f"{figure:.3f}"
 
 
-def f1(tally: np.ndarray) -> str:
-    return f"{2 * tally[0] / (tally[1] + tally[2]):.3f}"
+def instance_cases(data: Path) -> Iterator[Case]:
+    for case in (*sets.cases(data / "instance-matching"), *sets.cases(data / "catalogues")):
+        yield case
+        if case.name == "dbp-fb":
+            yield sets.with_fewer_partners(case, 1 / 3, "half without partners")
 
 
-def instances(data: Path, methods: list[str]):
-    for name, networks, classes, gold in cases(data / "instance-matching"):
-        wanted, many = tuple(None if each == "*" else each for each in classes), name == "person2"
+def instances(data: Path, by_topics: bool) -> Iterator[list[object]]:
+    for case in instance_cases(data):
+        many = len({ours for ours, _ in case.gold}) < len(case.gold)
         with timed() as spent:
-            found = match_instances(networks, wanted, many=many)
-        by_topics = [f1(counts(match_instances(networks, wanted, each), gold)) for each in methods[1:]]
-        recall = len({each[:2] for each in found} & gold) / len(gold)
-        yield [name + ", `--many`" * many, f1(counts(found, gold)), *by_topics, f"{recall:.3f}", f"{spent.cpu:.1f} s"]
-
-
-def ontologies(data: Path, methods: list[str], wordnet: Path | None):
-    for name, networks, _, gold in cases(data / "oaei-benchmark"):
-        yield [f"OAEI {name}", *(f1(counts(align_ontologies(networks, each, wordnet), gold)) for each in methods)]
-    conference = list(cases(data / "oaei-conference"))
-    yield [
-        "conference",
-        *(
-            f1(sum(counts(align_ontologies(pair, each, wordnet), gold) for _, pair, _, gold in conference))
-            for each in methods
-        ),
-    ]
-
-
-def communities(data: Path):
-    for name in ("cora", "email"):
-        network, gold = (
-            to_network(triples_of(data / f"communities/{name}.nt.gz")),
-            dict(table(data / f"communities/{name}.communities.tsv")),
+            found = score(
+                [(case, matching.load("propagation").match(case.networks, Scope(case.classes, many), NO_DECISIONS))]
+            )
+        topics = (
+            score([(case, matching.load("topics").match(case.networks, Scope(case.classes, many), NO_DECISIONS))])
+            if by_topics
+            else None
         )
-        graph = networkx.Graph((network.iris[a], network.iris[b]) for a, _, b in network.edges)
-        found = {
-            "smoothed, told the count": find_communities(network, len(set(gold.values())))[:2],
-            "smoothed": find_communities(network)[:2],
-            "topics, told the count": find_communities(network, len(set(gold.values())), "topics")[:2],
-        }
-        partitions = {method: dict(zip(*each, strict=True)) for method, each in found.items()}
-        partitions["Louvain"] = {
-            iri: n for n, group in enumerate(networkx.community.louvain_communities(graph, seed=0)) for iri in group
-        }
+        yield [
+            f"{case.name}, `--many`" if many else case.name,
+            checked(case.name, found.f1),
+            f"{found.precision:.3f}",
+            f"{found.calibration_error:.3f}",
+            f"{found.candidate_recall:.1%}",
+            f"{spent.cpu:.1f} s",
+            f"{topics.f1:.3f}" if topics else "",
+        ]
+
+
+def strangers(data: Path) -> Iterator[list[object]]:
+    """How many pairs are accepted when no entity has a partner."""
+    for whole in (*sets.cases(data / "instance-matching"), *sets.cases(data / "catalogues")):
+        if whole.name in ("restaurants", "person1", "dbp-fb", "dblp-acm"):
+            case = sets.with_fewer_partners(whole, 0, "no partners")
+            smaller = min(members_of(*side).sum() for side in zip(case.networks, case.classes, strict=True))
+            accepted = len(
+                accepted_pairs(matching.load("propagation").match(case.networks, Scope(case.classes), NO_DECISIONS))
+            )
+            yield [whole.name, f"{smaller:,}", checked(case.name, 1 - accepted / smaller)]
+
+
+def duplicates(data: Path) -> Iterator[list[object]]:
+    for name in ("sites", "citations"):
+        network, gold = sets.duplicates(data, name)
+        with timed() as spent:
+            matches = find_duplicates(network)
+        found = sets.pairs_within((iri, match.match) for match in matches for iri in (match.uri, match.match))
+        is_right = np.array([tuple(sorted((match.uri, match.match))) in gold for match in matches])
+        error = calibration_error(is_right, np.array([match.confidence for match in matches]))
+        f1 = 2 * len(found & gold) / (len(found) + len(gold))
+        yield [name, checked(name, f1), f"{len(found & gold) / len(found):.3f}", f"{error:.3f}", f"{spent.cpu:.1f} s"]
+
+
+def unique_english_labels(network: Network) -> dict[str, str]:
+    """The concepts by their English preferred label, in lower case, where no other concept has it."""
+    labels = [
+        (parse_literal(term).text.lower(), iri)
+        for iri, links in network.outgoing.items()
+        if expand("skos:Concept") in links.get(expand("rdf:type"), ())
+        for term in links.get(expand("skos:prefLabel"), ())
+        if term.endswith("@en")
+    ]
+    uses = Counter(label for label, _ in labels)
+    return {label: iri for label, iri in labels if uses[label] == 1}
+
+
+def thesauri(data: Path) -> None:
+    """Pair STW with UNESCO. The pairs whose labels differ have no gold standard, so 100 are printed to be read."""
+    first, second = (sets.read_network(data / f"cards/{name}.ttl.gz") for name in ("stw", "unesco"))
+    ours, theirs = unique_english_labels(first), unique_english_labels(second)
+    equal = {(ours[label], theirs[label]) for label in ours.keys() & theirs.keys()}
+    with timed() as spent:
+        matches = matching.load("propagation").match((first, second), Scope(), NO_DECISIONS)
+    others = sorted(accepted_pairs(matches) - equal)
+    share = checked("equal labels", len(accepted_pairs(matches) & equal) / len(equal))
+    print_table(
+        ["equal labels", "paired", "other pairs", "CPU"], [[len(equal), share, len(others), f"{spent.cpu:.1f} s"]]
+    )
+    print_table(["STW", "UNESCO"], ([first.label(a), second.label(b)] for a, b in random.Random(0).sample(others, 100)))
+
+
+def ontologies(data: Path, wordnet: Path | None, by_topics: bool) -> Iterator[list[object]]:
+    groups = {f"OAEI {case.name}": [case] for case in sets.cases(data / "oaei-benchmark")}
+    groups |= {"conference": list(sets.cases(data / "oaei-conference")), "diseases": [sets.diseases(data)]}
+    for name, cases in groups.items():
+
+        def measure(method: matching.Method, folder: Path | None, cases: list[Case] = cases) -> Score:
+            return score((case, matching.load(method).align(case.networks, folder, NO_DECISIONS)) for case in cases)
+
+        found = measure("propagation", None)
+        yield [
+            name,
+            checked(name, found.f1),
+            f"{found.calibration_error:.3f}",
+            f"{measure('propagation', wordnet).f1:.3f}" if wordnet else "",
+            f"{measure('topics', wordnet).f1:.3f}" if by_topics else "",
+        ]
+
+
+def groupings(data: Path) -> Iterator[list[object]]:
+    for name in ("cora", "email"):
+        network = sets.read_network(data / f"communities/{name}.nt.gz")
+        gold = dict(sets.read_table(data / f"communities/{name}.communities.tsv"))
+        count, partitions = len(set(gold.values())), {}
+        for method in ("smoothed", "topics"):
+            for told in (None, count):
+                found = find_communities(network, told, method)
+                partitions[f"{method}, told the count" if told else method] = dict(
+                    zip(found.iris, found.groups, strict=True)
+                )
+        graph = networkx.Graph((network.iris[subject], network.iris[value]) for subject, _, value in network.edges)
+        louvain = networkx.community.louvain_communities(graph, seed=0)
+        partitions["Louvain"] = {iri: number for number, group in enumerate(louvain) for iri in group}
         for method, groups in partitions.items():
-            pair = list(gold.values()), [groups.get(iri, -1 - n) for n, iri in enumerate(gold)]
-            yield [
-                name,
-                method,
-                len(set(pair[1])),
-                *(f"{score(*pair):.3f}" for score in (normalized_mutual_info_score, adjusted_rand_score)),
-            ]
+            labels = list(gold.values()), [groups.get(iri, -1 - place) for place, iri in enumerate(gold)]
+            nmi, ari = normalized_mutual_info_score(*labels), adjusted_rand_score(*labels)
+            shown = checked(f"{name}, {method}", ari) if method.startswith("smoothed") else f"{ari:.3f}"
+            yield [name, method, len(set(labels[1])), f"{nmi:.3f}", shown]
 
 
-def tenth_of(networks: tuple[Network, Network], gold: set) -> tuple[Network, Network]:
+def tenth_of(case: Case) -> tuple[Network, Network]:
     """Every tenth entity, with or without a partner, and with all its triples.
 
     A link to an entity that is left out goes to the kept one of its ten, the same in both graphs. Cutting such
     links would leave a sparser graph, which is less work for each entity.
     """
     parts = []
-    for network, paired in zip(networks, zip(*sorted(gold), strict=True), strict=True):
-        single = sorted({network.iris[each] for each in network.entities()} - set(paired))
-        kept = {iri: group[n - n % 10] for group in (paired, single) for n, iri in enumerate(group)}
+    for network, paired in zip(case.networks, zip(*sorted(case.gold), strict=True), strict=True):
+        single = sorted({network.iris[node] for node in network.entities()} - set(paired))
+        kept = {iri: group[place - place % 10] for group in (paired, single) for place, iri in enumerate(group)}
         outgoing = {
-            iri: {name: [kept.get(term, term) for term in terms] for name, terms in links.items()}
+            iri: {predicate: [kept.get(term, term) for term in terms] for predicate, terms in links.items()}
             for iri, links in network.outgoing.items()
             if kept.get(iri) == iri
         }
@@ -120,55 +196,58 @@ def tenth_of(networks: tuple[Network, Network], gold: set) -> tuple[Network, Net
     return parts[0], parts[1]
 
 
-def matching_cost(networks: tuple[Network, Network]) -> tuple[str, float]:
-    seconds = []
-    for _ in range(3):
-        with timed() as spent:
-            match_instances(tuple(Network(each.profile, each.outgoing) for each in networks), (None, None))
-        seconds.append(spent.cpu)
-    entities, links = sum(len(each.entities()) for each in networks), sum(len(each.edges) for each in networks)
-    return f"matching {entities:,} entities with {links / entities:.1f} links each", min(seconds)
+def tree_of(namespace: str, names: list[str]) -> Network:
+    triples = []
+    for number, name in enumerate(names):
+        triples.append((f"{namespace}C{number}", expand("rdfs:subClassOf"), f"{namespace}C{number // 4}"))
+        triples.append((f"{namespace}C{number}", expand("rdfs:label"), f'"{name}"'))
+    return sets.to_network(triples)
 
 
-def scale(data: Path):
-    (_, (first, second), _, gold) = next(case for case in cases(data / "instance-matching") if case[0] == "dbp-fb")
-    costs = [matching_cost(each) for each in (tenth_of((first, second), gold), (first, second))]
-    yield from ([what, f"{seconds:.2f} s, {seconds / costs[0][1]:.1f}×"] for what, seconds in costs)
-    names = sorted(first.label(iri) for iri in first.outgoing)[::9][:3000]
-    trees = tuple(
-        to_network(
-            triple
-            for n, name in enumerate(names)
-            for triple in (
-                (f"{space}C{n}", expand("rdfs:subClassOf"), f"{space}C{n // 4}"),
-                (f"{space}C{n}", expand("rdfs:label"), f'"{name[cut:]}"'),
-            )
-        )
-        for space, cut in (("http://a.example/", 0), ("http://b.example/", 2))
-    )
+def scale(data: Path) -> Iterator[list[object]]:
+    case = next(case for case in sets.cases(data / "instance-matching") if case.name == "dbp-fb")
+    method = matching.load("propagation")
+    for networks in (tenth_of(case), case.networks):
+        seconds = []
+        for _ in range(3):
+            first, second = (Network(network.profile, network.outgoing) for network in networks)
+            with timed() as spent:
+                method.match((first, second), Scope(), NO_DECISIONS)
+            seconds.append(spent.cpu)
+        yield [f"matching {sum(len(network.entities()) for network in networks):,} entities", f"{min(seconds):.1f} s"]
+    names = sorted(map(case.networks[0].label, case.networks[0].outgoing))[::9][:3000]
+    trees = tree_of("http://a.example/", names), tree_of("http://b.example/", [name[2:] for name in names])
     with timed() as spent:
-        align_ontologies(trees)
+        method.align(trees, None, NO_DECISIONS)
     yield ["aligning two ontologies of 3,000 classes", f"{spent.cpu:.1f} s"]
+    network = sets.read_network(*dbpedia_files(data))
     with timed() as spent:
-        found = find_communities(to_network(triples_of(*dbpedia_files(data))))
+        found = find_communities(network, None, "smoothed")
     yield [f"{len(found.names)} communities of the {len(found.iris):,} entities of `dbpedia`", f"{spent.cpu:.0f} s"]
 
 
 def main() -> None:
-    options = arguments(__doc__, parts="instances,ontologies,communities,scale,topics", wordnet="")
+    options = arguments(
+        __doc__, parts="instances,strangers,duplicates,thesauri,ontologies,communities,scale,topics", wordnet=""
+    )
     tune_process()
-    methods = ["propagation", "topics"] if "topics" in options.parts else ["propagation"]
-    columns = ["F1", "F1 by topics"][: len(methods)]
-    if "instances" in options.parts:
-        print_table(["set", *columns, "recall at 10", "CPU"], instances(options.data, methods))
-    if "ontologies" in options.parts:
-        print_table(
-            ["set", *columns], ontologies(options.data, methods, (options.wordnet and Path(options.wordnet)) or None)
-        )
-    if "communities" in options.parts:
-        print_table(["graph", "method", "groups", "NMI", "ARI"], communities(options.data))
-    if "scale" in options.parts:
-        print_table(["what", "CPU"], scale(options.data))
+    data, parts = options.data, options.parts.split(",")
+    if "instances" in parts:
+        header = ["set", "F1", "precision", "calibration error", "true partners listed", "CPU", "F1 by topics"]
+        print_table(header, instances(data, "topics" in parts))
+    if "strangers" in parts:
+        print_table(["set, with no partners", "entities of the smaller graph", "left alone"], strangers(data))
+    if "duplicates" in parts:
+        print_table(["table", "F1", "precision", "calibration error", "CPU"], duplicates(data))
+    if "thesauri" in parts:
+        thesauri(data)
+    if "ontologies" in parts:
+        header = ["set", "F1", "calibration error", "F1 with WordNet", "F1 by topics"]
+        print_table(header, ontologies(data, Path(options.wordnet) if options.wordnet else None, "topics" in parts))
+    if "communities" in parts:
+        print_table(["graph", "method", "groups", "NMI", "ARI"], groupings(data))
+    if "scale" in parts:
+        print_table(["what", "CPU"], scale(data))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from workers.matching.store import ALIGN, COMMUNITIES, MATCH
 from workers.queue.job import ENTITY, Priority
 from workers.queue.runner import Batch
 from workers.queue.store import leases
+from workers.review.dependencies import drop_forgotten_decisions
 from workers.training import schedule
 from workers.training.dependencies import note_change
 from workers.training.store import versions
@@ -137,6 +138,7 @@ FEATURES = Features(
         requeue_digests,
         requeue_graph_tasks,
         forget_dropped_folders,
+        drop_forgotten_decisions,
     ),
 )
 

@@ -1,108 +1,144 @@
-"""The same entities in two graphs."""
+"""The same entities in two graphs.
+
+Candidates come from `propagation`. A first look judges each by evidence that means the same in any graph. If it finds
+enough clear pairs, a second look learns from those what agreement in each field is worth in these two graphs.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Flags, Ints
+from models.arrays import Flags, Floats, Ints, ranks_within
 from models.graph.network import Network
 from models.graph.terms import key_of
-from models.graph.vocabulary import Role
-from models.matching import Method, topics
-from models.matching.profiles import MAX_BORROWED_FROM, count_values, values_of, with_parts
-from models.matching.propagation import NO_PAIRS, Pairs, Side, propagate
-from models.matching.results import Match, known_pairs, report
-from models.text.vectors import tf_idf, unit_rows
+from models.matching import weights
+from models.matching.assignment import margins
+from models.matching.comparison import Comparer, Comparison
+from models.matching.duplicates import duplicate_probabilities
+from models.matching.known import Known
+from models.matching.pairs import Networks, NodePairs
+from models.matching.propagation import UNMATCHED, ScoredPairs, Side, in_both_directions, propagate
+from models.matching.records import Records, members_of
+from models.matching.results import Match, conclude
+from models.matching.self_training import second_look
+from models.matching.versions import are_versions, evidence_in_versions, structure_identifies
+from models.text.vectors import tf_idf
 
-STRUCTURE_SHARE = 0.5, 0.3
-"""For named entities; and for records, whose texts already hold their neighbours'."""
-LEAST_SCORE, CLEAR_MARGIN = 0.12, 0.15
-SHARE_OF_TYPICAL = 0.3, 0.7
-"""What a pair needs of a clear pair's score: if the graphs have the same entities, and if they have few in common."""
-SHARE_FOR_MANY, AS_GOOD = 0.45, 0.9
+WANTED = 1
+BYSTANDER = 2
+"""The kind of the entities that are matched only so that they can speak for their neighbours."""
 
+COMPARED = 6
+"""How many of each node's best candidates are compared field by field."""
+CLEAR_PAIRS = 500
+"""How many pairs show which fields of the two graphs hold the same thing."""
 
-def _members(network: Network, entities: Ints, of_class: str | None) -> Ints:
-    wanted = np.zeros(len(network.iris), np.int64)
-    if of_class is None:
-        wanted[entities] = 1
-        return wanted
-    below = {network.numbers.get(of_class, -1)}
-    subclass, typed = (
-        network.edges[np.isin(network.edges[:, 1], network.with_role(role))] for role in (Role.SUPERCLASS, Role.TYPE)
-    )
-    while more := set(subclass[np.isin(subclass[:, 2], list(below)), 0].tolist()) - below:
-        below |= more
-    wanted[typed[np.isin(typed[:, 2], list(below)), 0]] = 1
-    return wanted
+# Chosen on the sets of `benchmarks.matching --parts instances`.
+STRUCTURE_SHARE = 0.4
+MAX_MARGIN = 0.3
 
 
-def both_ways(network: Network, edges: Ints) -> Ints:
-    predicates, places = np.unique(edges[:, 1], return_inverse=True)
-    keys = np.array([key_of(network.iris[each]) for each in predicates], np.int64)[places]
-    return np.vstack(
-        [np.column_stack([edges[:, 0], keys, edges[:, 2]]), np.column_stack([edges[:, 2], ~keys, edges[:, 0]])]
-    )
+class Candidates(NamedTuple):
+    pairs: ScoredPairs
+    comparison: Comparison
 
 
-def match_instances(
-    networks: tuple[Network, Network],
-    classes: tuple[str | None, str | None],
-    method: Method = "propagation",
-    many: bool = False,
+def pair_instances(
+    networks: Networks,
+    wanted: tuple[Flags, Flags],
+    known: Known,
+    many: bool,
+    ignored: tuple[Flags, Flags] | None = None,
 ) -> list[Match]:
-    entities = [network.entities() for network in networks]
-    wanted = _members(networks[0], entities[0], classes[0]), _members(networks[1], entities[1], classes[1])
-    values = list(map(values_of, networks))
-    is_named = [
-        np.array([bool(network.literals(iri, (Role.LABEL,))) for iri in network.iris]) * 1 for network in networks
-    ]
-    profiles = tf_idf(*map(with_parts, networks, map(count_values, values), is_named))
-    sides = []
-    for network, texts, members, others in zip(networks, profiles, wanted, entities, strict=True):
-        kinds = members.copy()
-        kinds[others[members[others] == 0]] = 2  # matched only so that they can speak for their neighbours
-        sides.append(Side(unit_rows(texts), kinds, both_ways(network, network.edges)))
-    given = known_pairs(*networks)
-    if method == "topics":
-        with_neighbours = [
-            [
-                word
-                for each in (node, *adjacency[node].indices[:MAX_BORROWED_FROM])
-                for value in its[each]
-                for word in value.words
-            ]
-            for network, its in zip(networks, values, strict=True)
-            for adjacency in [network.adjacency(network.with_role(Role.TYPE))]
-            for node in range(len(its))
-        ]
-        pairs = topics.topic_pairs(sides[0], sides[1], with_neighbours)
-        return report(
-            networks, pairs, pairs.assigned & (pairs.score > topics.ACCEPTED_FROM), NO_PAIRS, wanted, ("", "instance")
-        )
-    are_records = bool(2 * is_named[0] @ wanted[0] < wanted[0].sum())
-    pairs = propagate(sides[0], sides[1], given, 0.0 if many and are_records else STRUCTURE_SHARE[are_records])
-    accepted = pairs.assigned | _further_partners(pairs) if many else pairs.assigned
-    least = _least_score(pairs, pairs.assigned & (wanted[0][pairs.left] > 0), many)
-    return report(networks, pairs, accepted & (pairs.score >= least), given, wanted, ("", "instance"))
+    """Pair the `wanted` nodes. All other entities speak for their neighbours, unless they are `ignored`."""
+    if not (wanted[0].any() and wanted[1].any()):
+        return []
+    is_wanted = wanted[0][known.same.left] & wanted[1][known.same.right]
+    # With `many`, an entity that has a known partner goes on looking for others.
+    candidates = find_instances(networks, wanted, known.same.where(~is_wanted) if many else known.same, ignored)
+    probabilities = _among_many(candidates) if many else _one_to_one(candidates)
+    probabilities[candidates.comparison.is_contradicted] = 0
+    known = known._replace(same=known.same.where(is_wanted & _are_described(networks, known.same)))
+    return conclude(networks, candidates.pairs.nodes, probabilities, known, lambda *_: "instance", many)
 
 
-def _least_score(pairs: Pairs, chosen: Flags, many: bool) -> float:
-    """No one threshold suits all graphs, so it follows the pairs that leave no doubt.
+def _are_described(networks: Networks, pairs: NodePairs) -> Flags:
+    """An IRI that both graphs merely point to is evidence, and no finding."""
+    first, second = networks
+    iris = zip(pairs.left.tolist(), pairs.right.tolist(), strict=True)
+    return np.array([first.iris[a] in first.outgoing or second.iris[b] in second.outgoing for a, b in iris], bool)
 
-    Many weak pairs mean that many entities have no partner, and then a weak pair is more likely to be two of those.
+
+def _one_to_one(candidates: Candidates) -> Floats:
+    """The probability of each pair, if no entity has two partners."""
+    pairs, comparison = candidates
+    probabilities = first_probabilities(candidates)
+    if evidence := second_look(pairs, comparison, probabilities):
+        probabilities = weights.probabilities("second_look", evidence)
+    if are_versions(pairs) and structure_identifies(pairs):
+        probabilities = np.maximum(probabilities, weights.probabilities("versions", evidence_in_versions(pairs)))
+    return probabilities
+
+
+def _among_many(candidates: Candidates) -> Floats:
+    """The probability of each pair, if an entity may have several partners.
+
+    A pair then has to stand out for only one of its two entities, or be as alike as duplicates are.
     """
-    clear = pairs.score[chosen & (pairs.margin > CLEAR_MARGIN)]
-    if not len(clear):
-        return 0.5
-    typical, (lenient, strict) = float(np.median(clear)), SHARE_OF_TYPICAL
-    weak = float(np.mean(pairs.score[chosen] < strict * typical))
-    return max(LEAST_SCORE, typical * (SHARE_FOR_MANY if many else min(lenient + weak, strict)))
+    evidence = first_look(candidates)
+    one_sided = weights.probabilities("first_look", {**evidence, "smaller_margin": evidence["larger_margin"]})
+    one_sided[evidence["larger_margin"] < 0] = 0
+    return np.maximum(one_sided, duplicate_probabilities(candidates.pairs.text, candidates.comparison))
 
 
-def _further_partners(pairs: Pairs) -> Flags:
-    """Each node of the second graph takes its best partner; one of the first, only if it rivals that partner's best."""
-    best = [np.zeros(nodes.max(initial=0) + 1) for nodes in (pairs.left, pairs.right)]
-    for scores, nodes in zip(best, (pairs.left, pairs.right), strict=True):
-        np.maximum.at(scores, nodes, pairs.score)
-    ours, theirs = best[0][pairs.left], best[1][pairs.right]
-    further: Flags = (pairs.score == theirs) | ((pairs.score == ours) & (pairs.score >= AS_GOOD * theirs))
-    return further
+def kinds_of(network: Network, wanted: Flags) -> Ints:
+    """Return the kind of each node: `WANTED`, `BYSTANDER` or `UNMATCHED`."""
+    kinds = np.full(len(network.iris), UNMATCHED)
+    kinds[members_of(network, None)] = BYSTANDER
+    kinds[wanted] = WANTED
+    return kinds
+
+
+def find_instances(
+    networks: Networks, wanted: tuple[Flags, Flags], known: NodePairs, ignored: tuple[Flags, Flags] | None = None
+) -> Candidates:
+    """Find the best candidates of the `wanted` nodes, and compare each pair."""
+    records = Records(networks[0]), Records(networks[1])
+    sides = []
+    for side, texts in enumerate(tf_idf(records[0].text, records[1].text)):
+        kinds = kinds_of(networks[side], wanted[side])
+        if ignored:
+            kinds[ignored[side]] = UNMATCHED
+        sides.append(Side(texts, kinds, _relations_of(networks[side])))
+    pairs = propagate(sides[0], sides[1], known, STRUCTURE_SHARE)
+    is_among_best = pairs.is_assigned | (ranks_within(pairs.nodes.left, -pairs.score) < COMPARED)
+    by_right = np.argsort(pairs.nodes.right, kind="stable")
+    is_among_best[by_right] |= ranks_within(pairs.nodes.right[by_right], -pairs.score[by_right]) < COMPARED // 2
+    pairs = pairs.where(is_among_best & wanted[0][pairs.nodes.left])
+
+    is_clear = np.zeros(len(pairs.score), bool)
+    is_clear[np.argsort(-pairs.margin, kind="stable")[: min(CLEAR_PAIRS, (pairs.is_assigned.sum() + 1) // 2)]] = True
+    return Candidates(pairs, Comparer(records, wanted, pairs.nodes.where(is_clear)).compare(pairs.nodes))
+
+
+def first_look(candidates: Candidates) -> weights.Evidence:
+    """Return the evidence for each pair that means the same in any graph."""
+    pairs, comparison = candidates
+    smaller, larger = margins(pairs.nodes, np.where(comparison.is_contradicted, 0, pairs.score), floor=0)
+    return comparison.summary | {
+        "text": pairs.text,
+        "structure": pairs.structure,
+        "smaller_margin": np.clip(smaller, -MAX_MARGIN, MAX_MARGIN),
+        "larger_margin": np.clip(larger, -MAX_MARGIN, MAX_MARGIN),
+    }
+
+
+def first_probabilities(candidates: Candidates) -> Floats:
+    return weights.probabilities("first_look", first_look(candidates))
+
+
+def _relations_of(network: Network) -> Ints:
+    subjects, predicates, objects = network.edges.T
+    distinct, places = np.unique(predicates, return_inverse=True)
+    keys = np.array([key_of(network.iris[predicate]) for predicate in distinct], np.int64)
+    return in_both_directions(subjects, keys[places], objects)

@@ -8,12 +8,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-_ROMAN = [tens + ones for tens in ("", "x", "xx", "xxx") for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")]
+_ROMAN = [
+    tens + ones
+    for tens in ("", "x", "xx", "xxx")
+    for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+]
 _CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
 _ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ROMAN_VALUES = {numeral: str(value) for value, numeral in enumerate(_ROMAN) if value}
 _WORD_VALUES = {word: str(value) for series in (_CARDINALS, _ORDINALS) for value, word in enumerate(series.split())}
-_DIGITS = re.compile(r"0*(\d+?)(?:st|nd|rd|th|e|er|eme|o|a)?")
+_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th|er|eme)")
 
 # Each line is one meaning in English, German, French, Spanish, Italian, Portuguese, Dutch, Russian and Chinese.
 _DIRECTIONS = """
@@ -37,7 +41,14 @@ posterior rear
 _DIRECTION_OF = {word: line.split()[0] for line in _DIRECTIONS.strip().splitlines() for word in line.split()}
 _NEGATIONS = frozenset(("non", "not", "without", "anti", "nicht", "ohne", "sans", "sin", "senza", "sem", "не", "非"))
 _NEGATING_PREFIXES = "non", "un", "in", "im", "il", "ir", "dis", "anti", "nicht", "не"
-_OPPOSED_PREFIXES = [("hyper", "hypo"), ("micro", "macro"), ("im", "ex"), ("in", "ex"), ("pre", "post"), ("inter", "intra")]
+_OPPOSED_PREFIXES = [
+    ("hyper", "hypo"),
+    ("micro", "macro"),
+    ("im", "ex"),
+    ("in", "ex"),
+    ("pre", "post"),
+    ("inter", "intra"),
+]
 _MIN_STEM = 4
 
 
@@ -48,8 +59,8 @@ def with_digits(name: Sequence[str]) -> list[str]:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _as_digits(word: str) -> str:
-    if digits := _DIGITS.fullmatch(word) if word[-1:].isdigit() or word.endswith(("st", "nd", "rd", "th")) else None:
-        return digits[1]
+    if ordinal := _ORDINAL.fullmatch(word):
+        return ordinal[1]
     return _ROMAN_VALUES.get(word) or _WORD_VALUES.get(word, word)
 
 
@@ -64,7 +75,9 @@ def contradict(first: Sequence[str], second: Sequence[str]) -> bool:
     The words are as `with_digits` writes them. A number or a direction that only one name has is no contradiction.
     """
     only_first, only_second = _only_in(first, second), _only_in(second, first)
-    ours, theirs = ({_DIRECTION_OF.get(word, word) for word in only if is_marker(word)} for only in (only_first, only_second))
+    ours, theirs = (
+        {_DIRECTION_OF.get(word, word) for word in only if is_marker(word)} for only in (only_first, only_second)
+    )
     other_words = [word for word in only_first + only_second if not is_marker(word)]
     if len(only_first) == len(only_second) == 1 and _are_opposites(only_first[0], only_second[0]):
         return True
@@ -74,7 +87,6 @@ def contradict(first: Sequence[str], second: Sequence[str]) -> bool:
         return True
     both_number = all(any(word.isdigit() for word in markers) for markers in (ours, theirs))
     both_point = all(any(word in _DIRECTION_OF for word in markers) for markers in (ours - theirs, theirs - ours))
-    # "1 500" and "1500" are one number, written in two ways.
     return both_point or (both_number and _digits_of(first) != _digits_of(second))
 
 
@@ -83,7 +95,8 @@ def _only_in(name: Sequence[str], other: Sequence[str]) -> list[str]:
 
 
 def _digits_of(name: Sequence[str]) -> str:
-    return "".join(word for word in name if word.isdigit())
+    """A name's digits in a form in which "1 500" equals "1500", and "07" equals "7"."""
+    return "".join(word for word in name if word.isdigit()).lstrip("0")
 
 
 def _are_opposites(first: str, second: str) -> bool:

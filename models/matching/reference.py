@@ -1,7 +1,7 @@
 """Matching one entity at a time to a reference graph, and taking its type from there (Miao et al. 2016)."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,18 +9,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from models.arrays import Floats, Ints, combine, empty_field, owners_of, positions_in, ranks_within
+from models.arrays import Flags, Floats, Ints, combine, empty_field, owners_of, positions_in, ranks_within
 from models.graph.facts import Facts
 from models.graph.network import Network
 from models.graph.terms import key_of, local_name
 from models.graph.vocabulary import Role, expand
 from models.graph.wording import name_from_iri
+from models.matching import NO_DECISIONS, Decisions, IriPair
+from models.matching.markers import contradict, with_digits
 from models.text.vectors import count_words, dots, inverse_frequencies, search, unit_rows, weighted
 from models.text.words import BUCKETS, bucket, words
 
 SAME_AS = expand("owl:sameAs")
 CANDIDATES = 10
 ACCEPTED_FROM = 0.5
+CHECKED_FROM = 0.2
+"""The names of less likely candidates are not worth comparing word by word."""
 
 # Chosen on the dev split of the Chinese DBpedia, with the English one as its reference.
 SHARPNESS = 14.0
@@ -60,6 +64,8 @@ class Reference:
     """The reference's entities by their names and neighbours, and the links to it that are known."""
 
     iris: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    """What each entity is called. Models of format 1 have none."""
     profiles: Vectors = field(default_factory=Vectors)
     """Each entity's name and neighbours."""
     roles: Vectors = field(default_factory=Vectors)
@@ -74,8 +80,8 @@ class Reference:
     table: Floats = empty_field(np.float32)
     """For each of `classes`, the probability of each of the typer's labels."""
 
-    def find(self, facts: Facts) -> Candidates:
-        """Find the candidates of each entity. An entity with a stated link has only that one."""
+    def find(self, facts: Facts, decisions: Decisions = NO_DECISIONS) -> Candidates:
+        """Find the candidates of each entity. An entity with a stated or accepted link has only that one."""
         neighbours = self._anchored(facts.node_keys)[facts.value]
         queries = self._profiles_of(facts, neighbours)
         entity, row = search(queries, self._index, CANDIDATES)
@@ -85,19 +91,32 @@ class Reference:
         shares = odds * np.exp(ROLE_SHARPNESS * dots(self._roles_of(facts, neighbours), self.roles.matrix, entity, row))
         probability = shares / np.bincount(entity, shares)[entity] * total_odds / (1 + total_odds)
 
+        probability[self._are_contradicted(facts, entity, row, probability)] = 0
+
         stated = self._stated_rows(facts)
+        for place, partner in self._decided(facts, decisions.accepted):
+            stated[place] = partner
         is_open, linked = stated[entity] < 0, np.flatnonzero(stated >= 0)
         entity = np.append(entity[is_open], linked)
         row = np.append(row[is_open], stated[linked])
         probability = np.append(probability[is_open], np.ones(len(linked)))
+        for place, partner in self._decided(facts, decisions.rejected):
+            probability[(entity == place) & (row == partner)] = 0
         order = np.lexsort((-probability, entity))
         return Candidates(entity[order], row[order], probability[order])
 
-    def best(self, candidates: Candidates) -> dict[int, tuple[str, float]]:
-        """Return the accepted match and its probability, for each entity that has one."""
+    def best(self, candidates: Candidates) -> dict[int, tuple[str, float, str | None]]:
+        """Return the accepted match, its probability and its label, for each entity that has one."""
         entity, row, probability = candidates
         accepted = np.flatnonzero((ranks_within(entity, -probability) == 0) & (probability >= ACCEPTED_FROM))
-        return {int(entity[place]): (self.iris[row[place]], float(probability[place])) for place in accepted}
+        return {
+            int(entity[place]): (
+                self.iris[match],
+                float(probability[place]),
+                self.labels[match] if self.labels else None,
+            )
+            for place, match in zip(accepted, row[accepted], strict=True)
+        }
 
     def votes(self, candidates: Candidates, entities: int) -> Floats:
         """Return the votes of each entity's candidates for the typer's labels.
@@ -122,6 +141,22 @@ class Reference:
     def _anchored(self, keys: Ints) -> Ints:
         """The row of the reference for each key, or -1."""
         return np.append(self.anchor_rows, -1)[positions_in(self.anchor_keys, keys)]
+
+    def _are_contradicted(self, facts: Facts, entity: Ints, row: Ints, probability: Floats) -> Flags:
+        """Mark the likely candidates whose name differs in a number, a direction or a negation."""
+        is_contradicted = np.zeros(len(entity), bool)
+        for place in np.flatnonzero(probability >= CHECKED_FROM) if self.labels else ():
+            names = facts.names[entity[place]], self.labels[row[place]]
+            is_contradicted[place] = contradict(*(with_digits(words(name)) for name in names))
+        return is_contradicted
+
+    def _decided(self, facts: Facts, pairs: Collection[IriPair]) -> list[tuple[int, int]]:
+        """Those of `pairs` that join an entity of the batch to the reference, as its place and the reference's row."""
+        places = {description.iri: place for place, description in enumerate(facts.descriptions)} if pairs else {}
+        both_ways = sorted(ordered for pair in pairs for ordered in (pair, pair[::-1]))
+        return [
+            (places[ours], self._rows[theirs]) for ours, theirs in both_ways if ours in places and theirs in self._rows
+        ]
 
     def _stated_rows(self, facts: Facts) -> Ints:
         stated = self._anchored(facts.entity_keys)
@@ -169,12 +204,14 @@ def index_reference(network: Network, stated: Mapping[str, Sequence[str]]) -> Re
     }
     anchors |= taken
     adjacency = network.adjacency(network.with_role(Role.TYPE))[members][:, members]
-    profiles = _index_blocks(_name_counts([network.label(iri) for iri in iris]), (adjacency + adjacency.T).sign())
+    labels = [network.label(iri) for iri in iris]
+    profiles = _index_blocks(_name_counts(labels), (adjacency + adjacency.T).sign())
     profiles.values[np.isin(owners_of(profiles.starts), list(taken.values()))] *= TAKEN_DISCOUNT
     kinds, classes = _most_specific_types(network, iris)
     anchor_keys = sorted(anchors)
     return Reference(
         iris=iris,
+        labels=labels,
         profiles=profiles,
         roles=_index_blocks(*_role_counts_in(network, members)),
         anchor_keys=np.array(anchor_keys, np.int64),

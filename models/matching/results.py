@@ -1,81 +1,69 @@
-"""From scored pairs to what is reported."""
+"""From the probabilities of pairs to the matches that are reported."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Flags, Ints, ranks_within
-from models.graph.network import Network
-from models.graph.terms import is_iri
-from models.graph.vocabulary import expand
-from models.matching.propagation import Pairs
+from models.arrays import Floats, ranks_within
+from models.matching import Kind
+from models.matching.assignment import assign
+from models.matching.known import Known
+from models.matching.pairs import Networks, NodePairs
 
 KEPT_CANDIDATES = 10
+ACCEPTED_FROM = 0.5
+"""A pair is accepted when it is more likely right than wrong."""
 
 
 class Match(NamedTuple):
     uri: str
     match: str
     confidence: float
-    kind: str
+    kind: Kind
     accepted: bool
+    """Whether this is an answer, and not just a candidate."""
+    label: str
+    match_label: str
 
 
-def known_pairs(first: Network, second: Network) -> tuple[Ints, Ints]:
-    """Nodes with one IRI in both graphs, and those that either graph says are the same."""
-    same = [expand(name) for name in ("owl:sameAs", "owl:equivalentClass", "owl:equivalentProperty", "skos:exactMatch")]
-    pairs = {(iri, iri) for iri in first.numbers.keys() & second.numbers.keys() if iri[0] != "_"}
-    stated = {
-        (iri, other)
-        for network in (first, second)
-        for iri, links in network.outgoing.items()
-        for name in same
-        for other in links.get(name, ())
-        if is_iri(iri) and is_iri(other)
-    }
-    # Two entities that are the same as a third, in some other graph, are the same as each other.
-    pointing = defaultdict[str, list[str]](list)
-    for iri, other in stated:
-        if other not in first.outgoing and other not in second.outgoing:
-            pointing[other].append(iri)
-    stated |= {(each[0], each[1]) for each in pointing.values() if len(each) == 2}
-    stated = {
-        (a, b)
-        for pair in stated
-        for a, b in (pair, pair[::-1])
-        if a != b and a in first.outgoing and b in second.outgoing
-    }
-    replaced = {iri for pair in stated for iri in pair}
-    ordered = sorted(stated | {pair for pair in pairs if pair[0] not in replaced})
-    return np.array([first.numbers[a] for a, _ in ordered], np.int64), np.array(
-        [second.numbers[b] for _, b in ordered], np.int64
-    )
-
-
-def report(
-    networks: tuple[Network, Network],
-    pairs: Pairs,
-    accepted: Flags,
-    given: tuple[Ints, Ints],
-    wanted: tuple[Ints, Ints],
-    kinds: Sequence[str],
+def conclude(
+    networks: Networks,
+    candidates: NodePairs,
+    probabilities: Floats,
+    known: Known,
+    kind_of: Callable[[int, int], Kind | None],
+    many: bool = False,
 ) -> list[Match]:
-    """`wanted` has each node's position in `kinds`, where 0 is for nodes that are not reported."""
-    first, second = networks
-    is_near = ranks_within(pairs.left, -pairs.score) < KEPT_CANDIDATES
-    rows = np.flatnonzero(accepted | (is_near & (pairs.score > 0)))
-    listed = zip(
-        pairs.left[rows].tolist(),
-        pairs.right[rows].tolist(),
-        pairs.score[rows].clip(0, 1).round(4).tolist(),
-        accepted[rows].tolist(),
+    """List the known pairs, the accepted ones, and each node's best candidates.
+
+    `candidates` are sorted by their left node. `kind_of` gives None for a pair of nodes that is not to be reported.
+    With `many`, a node may have several partners.
+    """
+    is_settled = candidates.among(known.same) if many else candidates.touching(known.same)
+    is_open = ~is_settled & ~candidates.among(known.different) & (probabilities > 0)
+    candidates, probabilities = candidates.where(is_open), probabilities[is_open]
+    is_accepted = probabilities >= ACCEPTED_FROM
+    if not many:
+        is_assigned = assign(candidates, probabilities)
+        is_accepted &= is_assigned
+        # A pair that lost one of its nodes to a better pair is at most as likely as not.
+        probabilities[~is_assigned] *= ACCEPTED_FROM
+
+    is_listed = is_accepted | (ranks_within(candidates.left, -probabilities) < KEPT_CANDIDATES)
+    certain = np.ones(len(known.same.left))
+    rows = zip(
+        np.append(known.same.left, candidates.left[is_listed]).tolist(),
+        np.append(known.same.right, candidates.right[is_listed]).tolist(),
+        np.append(certain, probabilities[is_listed]).clip(0, 1).round(4).tolist(),
+        np.append(certain > 0, is_accepted[is_listed]).tolist(),
         strict=True,
     )
-    certain = ((a, b, 1.0, True) for a, b in zip(*(each.tolist() for each in given), strict=True))
+    ours, theirs = (network.iris for network in networks)
+    our_label, their_label = (functools.cache(network.label) for network in networks)
     return [
-        Match(first.iris[a], second.iris[b], score, kinds[wanted[0][a]], is_accepted)
-        for a, b, score, is_accepted in (*certain, *listed)
-        if wanted[0][a] and wanted[1][b]
+        Match(ours[left], theirs[right], confidence, kind, accepted, our_label(ours[left]), their_label(theirs[right]))
+        for left, right, confidence, accepted in rows
+        if (kind := kind_of(left, right))
     ]

@@ -59,6 +59,20 @@ class Classes:
         """For each label (rows), the labels that are its superclasses."""
         return self.membership[:, : self.label_count] - sparse.identity(self.label_count, format="csr")
 
+    @cached_property
+    def breadths(self) -> Floats:
+        """For each class, the probability that an unknown class which resembles its labels lies under it too.
+
+        The more labels a class spans, the likelier it spans another. A class with only one label does not.
+        """
+        spanned: Floats = self.membership.sum(axis=0).A1
+        return (spanned - 1) / spanned
+
+    def labels_under(self, number: int) -> Ints:
+        """Return the labels that are this class or one of its subclasses."""
+        labels: Ints = self.membership[:, number].nonzero()[0]
+        return labels
+
     def roll_up(self, probabilities: Floats) -> Floats:
         """Extend probabilities from the labels to all classes. A class has its own and those of its subclasses."""
         rolled: Floats = np.minimum(probabilities @ self.membership, 1)

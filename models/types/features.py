@@ -134,12 +134,13 @@ def collect(entities: int, *blocks: Occurrences) -> Features:
 
 def stack_features(batches: Sequence[Features]) -> Features:
     """Join the features of several batches, numbering their entities one batch after another."""
-    starts = starts_of(np.array([batch.entities for batch in batches]))
+    starts = starts_of(np.array([batch.entities for batch in batches], np.int64))
     renumbered = [
         Occurrences((batch.owners + start).astype(np.int32), batch.keys)
         for batch, start in zip(batches, starts[:-1], strict=True)
     ]
-    return collect(int(starts[-1]), *renumbered)
+    nothing = Occurrences(np.zeros(0, np.int32), np.zeros(0, np.int64))
+    return collect(int(starts[-1]), nothing, *renumbered)
 
 
 def _in_block(block: Block, owners: Ints, keys: Ints) -> Occurrences:

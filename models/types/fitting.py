@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
 
-from models.arrays import Floats, Ints, ranks_within
+from models.arrays import Flags, Floats, Ints, ranks_within
 from models.types.calibration import Calibration, softmax
 from models.types.classes import Classes
 from models.types.model import Examples, Typer, row_checksums
@@ -30,33 +32,45 @@ FitScorer = Callable[[sparse.csr_matrix, Ints, int], Scorer]
 """A function that fits a classifier to rows, their labels and the number of labels."""
 
 
+class Fold(NamedTuple):
+    """Some of the examples, and a classifier that was trained without them."""
+
+    tested: Ints
+    scorer: Scorer
+
+
 def fit_typer(
     training_set: TrainingSet, columns: Columns, matrix: sparse.csr_matrix, fit: FitScorer, hedging: float = 0
-) -> Typer:
-    """Fit a classifier, and calibrate it by cross-validation.
+) -> tuple[Typer, list[Fold]]:
+    """Fit a classifier and calibrate it by cross-validation. Return the typer and the folds.
 
     `matrix` has a row for each example. It may then have a made-up example of each label, which is never held out.
     """
     classes, labels = training_set.classes, training_set.labels
-    made_up = np.arange(matrix.shape[0] - len(labels))
-    all_labels = np.append(labels, made_up)
-    folds = _folds(labels)
-    held_out = np.zeros((len(labels), classes.label_count), np.float32)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        for fold in np.unique(folds):
-            tested = np.flatnonzero(folds == fold)
-            trained = np.delete(np.arange(len(all_labels)), tested)
-            held_out[tested] = fit(matrix[trained], all_labels[trained], classes.label_count).scores(matrix[tested])
-        scorer = fit(matrix, all_labels, classes.label_count)
+    all_labels = np.append(labels, np.arange(matrix.shape[0] - len(labels)))
+    folds, held_out = [], np.zeros((len(labels), classes.label_count), np.float32)
+    for tested in _split(labels):
+        trained = np.delete(np.arange(len(all_labels)), tested)
+        folds.append(Fold(tested, fit(matrix[trained], all_labels[trained], classes.label_count)))
+        held_out[tested] = folds[-1].scorer.scores(matrix[tested])
     examples = _remember(training_set.keys, matrix[: len(labels)], held_out)
-    return Typer(
+    typer = Typer(
         classes=classes,
         columns=columns,
-        scorer=scorer,
+        scorer=fit(matrix, all_labels, classes.label_count),
         examples=examples,
         calibration=_calibrate(held_out, labels, classes, hedging),
         accuracy=float(np.mean(examples.labels[:, 0] == labels)),
     )
+    return typer, folds
+
+
+def train_svm(matrix: sparse.csr_matrix, is_member: Flags, weights: Floats, cost: float) -> tuple[Floats, float]:
+    """Return the coefficients and the intercept of a linear SVM. It stops early, which costs no accuracy."""
+    svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=30, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        svm.fit(matrix, is_member, weights)
+    return svm.coef_[0], float(svm.intercept_[0])
 
 
 def label_indicators(labels: Ints, label_count: int) -> sparse.csr_matrix:
@@ -65,13 +79,13 @@ def label_indicators(labels: Ints, label_count: int) -> sparse.csr_matrix:
     return sparse.csr_matrix((ones, (labels, np.arange(len(labels)))), (label_count, len(labels)))
 
 
-def _folds(labels: Ints) -> Ints:
-    """The fold of each example. Each label is spread evenly over the folds."""
+def _split(labels: Ints) -> list[Ints]:
+    """The examples of each fold. Each label is spread evenly over the folds."""
     fold_count = 2 if len(labels) > LARGE_SAMPLE else 5
     order = np.argsort(labels, kind="stable")
     folds = np.empty(len(labels), np.int64)
     folds[order] = (ranks_within(labels[order], order) + labels[order]) % fold_count
-    return folds
+    return [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
 
 def _remember(keys: Ints, matrix: sparse.csr_matrix, held_out: Floats) -> Examples:

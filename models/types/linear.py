@@ -1,15 +1,16 @@
 """The default typer: a linear SVM for each class, on TF-IDF blocks."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy import sparse
-from sklearn.svm import LinearSVC
 
 from models.arrays import Ints
 from models.types.features import Block, Features, abstract_features, collect, stack_features, text_features
-from models.types.fitting import fit_typer, label_indicators
+from models.types.fitting import fit_typer, label_indicators, train_svm
 from models.types.model import Typer
+from models.types.novelty_fitting import Sample, fit_detector
 from models.types.scoring import Columns, Scorer, linear_scorer
 from models.types.training_set import TrainingSet
 
@@ -52,7 +53,11 @@ def fit(training_set: TrainingSet) -> Typer:
     idf = (np.log(features.entities / frequencies) + 1) ** IDF_POWER
     block_weights = np.array([BLOCK_WEIGHTS[block] for block in Block], np.float32)
     columns = Columns(keys, idf.astype(np.float32), block_weights)
-    return fit_typer(training_set, columns, columns.matrix(features), partial(fit_svm, balance=BALANCE), HEDGING)
+    matrix = columns.matrix(features)
+    typer, folds = fit_typer(training_set, columns, matrix, partial(fit_svm, balance=BALANCE), HEDGING)
+    typed = Sample(matrix[: len(training_set.keys)], training_set.keys)
+    untyped = Sample(columns.matrix(training_set.read_untyped_features()), training_set.untyped_keys)
+    return replace(typer, novelty=fit_detector(columns, typed, training_set.labels, untyped, typer.scorer, folds))
 
 
 def common_features(features: Features) -> tuple[Ints, Ints]:
@@ -81,8 +86,6 @@ def fit_svm(matrix: sparse.csr_matrix, labels: Ints, label_count: int, balance: 
         if not is_used.all():
             similarity = np.where(is_member, 0, matrix @ centres[label].toarray().ravel())
             is_used[np.argsort(-similarity)[: RIVALS + 2 * is_member.sum()]] = True
-        svm = LinearSVC(C=SVM_COST, dual=True, tol=0.1, max_iter=30, random_state=0)
-        svm.fit(doubles[is_used], is_member[is_used], importance[is_used])
-        weights.append(sparse.csr_matrix(np.where(np.abs(svm.coef_) > NEGLIGIBLE_WEIGHT, svm.coef_, 0)))
-        bias[label] = svm.intercept_[0]
+        coefficients, bias[label] = train_svm(doubles[is_used], is_member[is_used], importance[is_used], SVM_COST)
+        weights.append(sparse.csr_matrix(np.where(np.abs(coefficients) > NEGLIGIBLE_WEIGHT, coefficients, 0)))
     return linear_scorer(sparse.vstack(weights).T, bias)

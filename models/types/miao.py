@@ -46,7 +46,8 @@ def fit(training_set: TrainingSet) -> Typer:
         mask = sparse.diags(_select_features(matrix, labels, label_count, is_word).astype(np.float32))
         return fit_classifier((matrix @ mask).tocsr(), labels, label_count)
 
-    return fit_typer(training_set, columns, columns.matrix(features), select_and_fit)
+    typer, _ = fit_typer(training_set, columns, columns.matrix(features), select_and_fit)
+    return typer
 
 
 def _select_features(matrix: sparse.csr_matrix, labels: Ints, label_count: int, is_word: Flags) -> Flags:

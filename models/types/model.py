@@ -1,6 +1,6 @@
 """A fitted typer, and how its probabilities become types."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,11 +10,14 @@ from scipy import sparse
 from models.arrays import Floats, Ints, combine, empty_field, positions_in
 from models.types.calibration import Calibration
 from models.types.classes import Classes, Types
+from models.types.novelty import Coverage, NoveltyDetector
 from models.types.scoring import Columns, Scorer
 
 # An asserted type is doubted if the typer all but rules it out, and is sure of another.
 DOUBTED_BELOW = 0.02
 SURE_FROM = 0.9
+MIN_COVERAGE = 1e-3
+"""Even the strangest entity keeps this chance of having a known class, so that one label is still the likeliest."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,13 @@ class Examples:
     scores: Floats = empty_field(np.float16)
     """For each example, the scores of those labels, and then the mean score of the rest."""
     checksums: Ints = empty_field(np.int64)
-    """For each example, the checksum of the features that were scored. Models of format 1 have none."""
+    """For each example, the checksum of the features that were scored. Format 1 has none, and so recalls nothing."""
 
     def recall(self, scores: Floats, matrix: sparse.csr_matrix, keys: Ints) -> None:
         """Overwrite `scores` with the held-out ones, for the examples whose features have not changed since."""
         places = positions_in(self.keys, keys)
-        rows = np.flatnonzero(places >= 0)
-        if len(self.checksums):
-            rows = rows[row_checksums(matrix[rows]) == self.checksums[places[rows]]]
+        rows = np.flatnonzero((places >= 0) & (places < len(self.checksums)))
+        rows = rows[row_checksums(matrix[rows]) == self.checksums[places[rows]]]
         if len(rows):
             held_out = self.scores[places[rows]]
             scores[rows] = held_out[:, -1:]
@@ -50,6 +52,12 @@ def row_checksums(matrix: sparse.csr_matrix) -> Ints:
     sums = np.append(0, np.cumsum(combine(cells, cells, 1)))
     checksums: Ints = np.diff(sums[matrix.indptr])
     return checksums
+
+
+class Estimate(NamedTuple):
+    probabilities: Floats
+    """The probability of each label (columns) for each entity (rows), given that the entity has one of them."""
+    coverage: Coverage
 
 
 class Prediction(NamedTuple):
@@ -80,27 +88,38 @@ class Typer:
     scorer: Scorer = field(default_factory=Scorer)
     examples: Examples = field(default_factory=Examples)
     calibration: Calibration = field(default_factory=Calibration)
+    novelty: NoveltyDetector = field(default_factory=NoveltyDetector)
     accuracy: float | None = None
     """The share of held-out examples whose label came first."""
 
-    def probabilities(self, matrix: sparse.csr_matrix, keys: Ints) -> Floats:
-        """Return the probability of each label (columns) for the entities with these features and keys (rows)."""
+    def estimate(self, matrix: sparse.csr_matrix, keys: Ints) -> Estimate:
+        """Estimate the labels of the entities with these features and keys."""
         scores = self.scorer.scores(matrix)
         self.examples.recall(scores, matrix, keys)
-        return self.calibration.probabilities(scores, self.classes)
+        probabilities = self.calibration.probabilities(scores, self.classes)
+        return Estimate(probabilities, self.novelty.coverage(matrix, keys, scores))
 
-    def judge(self, probabilities: Floats, asserted: Sequence[Types], min_confidence: float) -> list[Verdict]:
+    def judge(
+        self, estimate: Estimate, asserted: Sequence[Types], excluded: Sequence[Collection[str]], min_confidence: float
+    ) -> list[Verdict]:
         """Decide on each entity's type. `asserted` has each entity's types with their superclasses.
 
         The choice is the deepest class that reaches `min_confidence`; or, if that is 0, the likeliest label.
+        It is never one that is `excluded` for the entity, nor one below that.
         """
-        beliefs = self.classes.roll_up(probabilities)
+        probabilities, (known, near) = estimate
+        probabilities = probabilities.copy()
+        for row, iris in enumerate(excluded):
+            for number in (self.classes.numbers[iri] for iri in iris if iri in self.classes.numbers):
+                probabilities[row, self.classes.labels_under(number)] = 0
+        covered = known[:, None] + np.outer(near - known, self.classes.breadths)
+        beliefs = self.classes.roll_up(probabilities) * np.maximum(covered, MIN_COVERAGE)
         if min_confidence > 0:
             choices = np.where(beliefs >= min_confidence, self.classes.depths + beliefs / 2, -1).argmax(axis=1)
         else:
             choices = probabilities.argmax(axis=1)
         return [
-            self._verdict(choice, belief, types) if belief[choice] >= min_confidence else Verdict()
+            self._verdict(choice, belief, types) if belief[choice] >= max(min_confidence, 1e-12) else Verdict()
             for choice, belief, types in zip(choices.tolist(), beliefs, asserted, strict=True)
         ]
 

@@ -34,9 +34,12 @@ class Columns:
         matrix = sparse.csr_matrix((counts, (features.owners[is_used], columns[is_used])), shape)
         if not len(self.weights):
             return matrix.sign()
+        return self.with_block_lengths(matrix, (1 + np.log(matrix.data)) * self.weights[matrix.indices])
+
+    def with_block_lengths(self, matrix: sparse.csr_matrix, values: Floats) -> sparse.csr_matrix:
+        """Give `matrix` these values, scaled so that the length of each block in each row is that block's weight."""
         blocks = block_of(self.keys)[matrix.indices]
         groups = owners_of(matrix.indptr) * BLOCK_SLOTS + blocks
-        values = (1 + np.log(matrix.data)) * self.weights[matrix.indices]
         lengths = np.sqrt(np.bincount(groups, values**2))[groups]
         matrix.data = (values * self.block_weights[blocks] / lengths).astype(np.float32)
         return matrix
@@ -46,6 +49,10 @@ class Columns:
         """Where the keys of each slot start. Keys are spread evenly, so their top bits say where to look."""
         slots = (self.keys >> (64 - _DIRECTORY_BITS)) + (1 << (_DIRECTORY_BITS - 1))
         return np.searchsorted(slots, np.arange((1 << _DIRECTORY_BITS) + 1)).astype(np.int32)
+
+
+def row_lengths(matrix: sparse.csr_matrix) -> Floats:
+    return np.sqrt(np.bincount(owners_of(matrix.indptr), matrix.data**2, matrix.shape[0]))
 
 
 @kernel

@@ -15,7 +15,8 @@ SMOOTHING = 1e-4
 def fit(training_set: TrainingSet) -> Typer:
     """Fit the typer. Its rows are topic vectors, so it has no columns of features."""
     thetas = sparse.csr_matrix(training_set.read_topics())
-    return fit_typer(training_set, Columns(), thetas, _fit_means)
+    typer, _ = fit_typer(training_set, Columns(), thetas, _fit_means)
+    return typer
 
 
 def _fit_means(thetas: sparse.csr_matrix, labels: Ints, label_count: int) -> Scorer:

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from models.arrays import Floats, Ints
+import numpy as np
+
+from models.arrays import Floats, Ints, empty_field
 from models.types import Classifier
 from models.types.classes import Classes
-from models.types.features import Features
+from models.types.features import Features, stack_features
+
+MAX_UNTYPED = 10_000
 
 
 @dataclass(frozen=True)
@@ -23,3 +27,6 @@ class TrainingSet:
     read_features: Callable[[], Features]
     read_topics: Callable[[], Floats]
     classifier: Classifier
+    untyped_keys: Ints = empty_field(np.int64)
+    """A sample of the entities that have no type, of at most `MAX_UNTYPED`."""
+    read_untyped_features: Callable[[], Features] = lambda: stack_features([])

@@ -7,7 +7,7 @@ from importlib import import_module
 from workers.cli.framework import app
 
 # In the order in which help lists their commands.
-for _module in "demo entities feeds results links digests matches topics training service queue".split():  # noqa: SIM905
+for _module in "demo entities feeds results links digests matches review topics training service queue".split():  # noqa: SIM905
     import_module(f"{__name__}.commands.{_module}")
 
 

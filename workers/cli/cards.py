@@ -25,7 +25,7 @@ def print_card(card: Record) -> None:
 
 
 def _describe_type(row: Record) -> str:
-    if row["origin"] == "asserted":
+    if row["origin"] in ("asserted", "accepted"):
         return str(row["type_label"])
     return f"{row['type_label']}? {min(row['confidence'], 0.99):.0%}"
 
@@ -39,6 +39,9 @@ def _shorten(text: str) -> str:
 
 
 def print_explanation(card: Record) -> None:
+    for row in card["types"]:
+        if "evidence" in row:
+            _print_type_evidence(row)
     print("\nWhy each fact was chosen: its score, and what moved it most")
     print_table(((fact["predicate_label"], f"{fact['score']:.2f}", fact["why"]) for fact in card["summary"]), "  ")
     print("\nES-LDA: each predicate's probability for this entity, and its most probable objects")
@@ -47,6 +50,18 @@ def print_explanation(card: Record) -> None:
         objects = ", ".join(f"{top['label']} {top['probability']:.3f}" for top in predicate["top_objects"])
         rows.append((predicate["label"], f"{predicate['probability']:.3f}", objects))
     print_table(rows or [("none: the model covers only links to other resources",)], "  ")
+
+
+def _print_type_evidence(row: Record) -> None:
+    print(
+        printable(f"\nWhy {_describe_type(row)}: the facts without which its lead over other classes would fall most")
+    )
+    facts = [(fact["predicate_label"], f"{fact['weight']:.2f}", _shorten(fact["values"])) for fact in row["evidence"]]
+    if row["origin"] == "linked":
+        facts.insert(0, ("its match", "", "the class that it has in the reference graph"))
+    print_table(facts or [("no single fact stands out", "", "")], "  ")
+    if row["unknown_class"] >= 0.005:
+        print(f"  The chance that it belongs to none of the graph's classes is {row['unknown_class']:.0%}.")
 
 
 def print_explained_links(links: Iterable[Record]) -> None:

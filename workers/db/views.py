@@ -12,7 +12,7 @@ from workers.db.transaction import Transaction
 Record = dict[str, Any]
 """A row of a view, or nested rows, on the way to JSON, CSV or a template."""
 
-_FLAGS = ("truncated", "incoming")
+_FLAGS = ("truncated", "incoming", "accepted")
 _TIMES = ("fetched_at", "finished_at", "next_attempt_at", "ended_at")
 
 
@@ -29,8 +29,9 @@ summaries = _view(
 )
 types = _view("report_types", "uri label rank type type_label confidence origin")
 doubted_types = _view("report_doubted_types", "uri label type type_label confidence likelier_type")
-matches = _view("report_matches", "job uri match confidence kind method")
-match_candidates = _view("report_match_candidates", "job uri match confidence kind method")
+matches = _view("report_matches", "job uri match confidence kind method label match_label")
+match_candidates = _view("report_match_candidates", "job uri match confidence kind method label match_label")
+decisions = _view("report_decisions", "uri kind other decision")
 communities = _view("report_communities", "job uri community name method")
 digests = _view("report_digests", "digest rank position sentence document method")
 links = _view("report_links", "document start_offset end_offset mention uri label confidence type method")
@@ -59,6 +60,7 @@ VIEWS = {
         (doubted_types, ("confidence", "uri")),
         (matches, ("job", "uri", "match")),
         (match_candidates, ("job", "uri", match_candidates.c.confidence.desc())),
+        (decisions, ("uri", "kind", "other")),
         (communities, ("job", "community", "uri")),
         (digests, ("digest", "position")),
         (links, ("document", "start_offset", "end_offset")),

@@ -5,7 +5,15 @@ from collections.abc import Collection, Iterable
 from models.graph.terms import key_of
 from workers.db.transaction import Transaction
 from workers.enrichment.store import renewals, results, usage
-from workers.graph.changes import Change, GraphReplaced, ModelPublished, NodesChanged, RecipeChanged, VisibilityChanged
+from workers.graph.changes import (
+    Change,
+    DecisionsChanged,
+    GraphReplaced,
+    ModelPublished,
+    NodesChanged,
+    RecipeChanged,
+    VisibilityChanged,
+)
 from workers.graph.store.sources import REFERENCE_GRAPH, SOURCE_GRAPH
 from workers.queue.job import Priority
 from workers.queue.store import submissions
@@ -29,6 +37,8 @@ def requeue_entities(transaction: Transaction, change: Change) -> Iterable[int]:
             return _after_visibility_change(transaction, change)
         case RecipeChanged() if change.old.outcome() != change.new.outcome():
             return renewals.renew_all(transaction, Priority.NORMAL)
+        case DecisionsChanged():
+            return renewals.renew(transaction, change.entities, Priority.NORMAL)
         case ModelPublished():
             submissions.release_held(transaction)
             outgrown = usage.provisional_up_to(transaction, change.entities // 2)

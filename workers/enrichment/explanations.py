@@ -1,4 +1,4 @@
-"""Explaining why an entity's summary is what it is."""
+"""Explaining why an entity's summary and types are what they are."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from models.summaries.summarizer import Evidence
 from workers.context import Context
 from workers.db.views import Record
 from workers.enrichment.inference import Enricher, EnricherCache
+from workers.enrichment.types import explain_types
 from workers.errors import KgbriefError
 from workers.graph.cache import GraphCache
 from workers.training.corpus import read_facts
@@ -18,7 +19,7 @@ TOP_OBJECTS = 5
 
 
 def explain(context: Context, card: Record) -> Record:
-    """Return `card` with a `why` for each fact, and with ES-LDA's `predicates`."""
+    """Return `card` with a `why` for each fact, `evidence` for a predicted type, and ES-LDA's `predicates`."""
     cache = GraphCache(context)
     enricher, facts = EnricherCache(context).current(cache), read_facts(cache.graph, [key_of(card["uri"])])
     if enricher is None or not facts.descriptions:
@@ -26,7 +27,8 @@ def explain(context: Context, card: Record) -> Record:
     evidence = enricher.evidence(facts)
     rows = {facts.triple(row): row for row in range(len(facts.value))}
     summary = [line | {"why": _why(enricher, facts, evidence, rows.get(line["triple"]))} for line in card["summary"]]
-    return card | {"summary": summary, "predicates": _top_predicates(enricher, facts, evidence.theta)}
+    types = explain_types(enricher.graph, enricher.recipe, enricher.models, facts, enricher.bags, card["types"])
+    return card | {"types": types, "summary": summary, "predicates": _top_predicates(enricher, facts, evidence.theta)}
 
 
 def _why(enricher: Enricher, facts: Facts, evidence: Evidence, row: int | None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import chain
 
 import orjson
 
@@ -23,6 +24,8 @@ from workers.enrichment.store.results import EntityRow, Provenance, ReferenceMat
 from workers.enrichment.types import type_entities
 from workers.graph.cache import GraphCache
 from workers.graph.reading import Graph, StoredNode
+from workers.review.decisions import as_pairs
+from workers.review.store import Decision
 from workers.training.corpus import bag_builder, tabulate_nodes
 from workers.training.models import ModelCache, Models
 from workers.training.store.trained import TrainedWeights
@@ -49,12 +52,17 @@ class Enricher:
         """The recipe's summarizer. With summaries turned off it is the default, which `train` measures against."""
         return summaries.load("ranked" if self.recipe.summarizer == "none" else self.recipe.summarizer)
 
-    def enrich(self, entities: Sequence[StoredNode], earlier: Mapping[int, Provenance]) -> list[Result]:
+    def enrich(
+        self,
+        entities: Sequence[StoredNode],
+        earlier: Mapping[int, Provenance],
+        decisions: Mapping[str, Sequence[Decision]],
+    ) -> list[Result]:
         """Return results for those of `entities` whose `earlier` results, given by key, are missing or out of date."""
         facts = tabulate_nodes(self.graph, entities)
         recipe = self.recipe.outcome().encode()
         checksums = {
-            entity.key: _checksum(recipe, entity, of_neighbours)
+            entity.key: _checksum(recipe + _as_bytes(decisions.get(entity.description.iri, ())), entity, of_neighbours)
             for entity, of_neighbours in zip(entities, facts.neighbour_checksums(), strict=True)
         }
         changed = [
@@ -65,14 +73,14 @@ class Enricher:
         if len(changed) < len(entities):
             facts = tabulate_nodes(self.graph, changed)
         reference = self.models.reference
-        candidates = reference.find(facts) if reference.iris else None
+        candidates = reference.find(facts, as_pairs(chain(*decisions.values()))) if reference.iris else None
         matches = (
             {place: ReferenceMatch(*best) for place, best in reference.best(candidates).items()} if candidates else {}
         )
         rows = [
             self._to_row(entity, name, checksums[entity.key]) for entity, name in zip(changed, facts.names, strict=True)
         ]
-        types = type_entities(self.graph, self.recipe, self.models, facts, self.bags, candidates)
+        types = type_entities(self.graph, self.recipe, self.models, facts, self.bags, candidates, decisions)
         return list(map(Result, rows, self._summarize(facts), types, map(matches.get, range(len(rows)))))
 
     def evidence(self, facts: Facts) -> Evidence:
@@ -145,6 +153,10 @@ class EnricherCache:
 
 def _to_blend(trained: TrainedWeights) -> Blend:
     return weights.blend_with(weights.from_bytes(trained.weights), trained.examples)
+
+
+def _as_bytes(decisions: Sequence[Decision]) -> bytes:
+    return b"".join(orjson.dumps(list(decision)) for decision in decisions)
 
 
 def _checksum(recipe: bytes, entity: StoredNode, of_neighbours: int) -> int:

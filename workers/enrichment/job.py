@@ -25,6 +25,7 @@ from workers.queue.job import JobState, Priority, RetryDecision
 from workers.queue.retries import HostPause, RetryPolicy
 from workers.queue.runner import Batch
 from workers.queue.store import claims
+from workers.review import store as review
 
 
 class EntityHandler:
@@ -82,7 +83,8 @@ class _EntityBatch:
         if enricher and found:
             entities = list({node.key: node for node in found.values()}.values())
             earlier = self._database.read(results.provenance, [node.key for node in entities])
-            new_results = enricher.enrich(entities, earlier)
+            decided = self._database.read(review.by_subject, [node.description.iri for node in entities])
+            new_results = enricher.enrich(entities, earlier, decided)
             inferred = _Inferred(new_results, self._terms_of(new_results), self._omitted_by(entities))
             self._database.write(self._store_results, found, inferred)
 

@@ -1,13 +1,27 @@
 """Matches in the formats that other tools read."""
 
+import csv
+import io
+import re
 from collections.abc import Sequence
 from xml.sax.saxutils import quoteattr
 
-from models.graph.terms import local_name, to_ntriples
+import orjson
+
+from models.graph.terms import to_ntriples
 from models.graph.vocabulary import expand
+from models.graph.wording import printable
 from workers.db.views import Record
 
-RELATIONS = {"instance": "owl:sameAs", "class": "owl:equivalentClass", "property": "owl:equivalentProperty"}
+RELATIONS = {
+    "instance": "owl:sameAs",
+    "concept": "skos:exactMatch",
+    "class": "owl:equivalentClass",
+    "property": "owl:equivalentProperty",
+}
+_SSSOM_COLUMNS = "subject_id predicate_id object_id mapping_justification confidence subject_label object_label"
+_OUTSIDE_A_CURIE = re.compile(r"[^\w.~!$&'()*+,;=:@%-]|%(?![0-9a-fA-F]{2})", re.ASCII)
+_START_OF_A_FORMULA = re.compile(r"^(?=\s*[=+@＝＋－＠-])")
 
 
 def as_triple(match: Record) -> str:
@@ -20,16 +34,21 @@ def as_sssom(matches: Sequence[Record]) -> str:
     prefixes: dict[str, str] = {}
 
     def curie(iri: str) -> str:
-        cut = iri.rindex(local_name(iri))
+        # Readers drop a row whose CURIE is not ASCII, and escaping would make another IRI.
+        # So the prefix takes in the last character that a CURIE may not have.
+        cut = max((found.end() for found in _OUTSIDE_A_CURIE.finditer(iri)), default=iri.rfind(":") + 1)
         return f"{prefixes.setdefault(iri[:cut], f'ns{len(prefixes) + 1}')}:{iri[cut:]}"
 
-    rows = [
-        f"{curie(match['uri'])}\t{RELATIONS[match['kind']]}\t{curie(match['match'])}\tsemapv:CompositeMatching\t{match['confidence']:.3f}"
-        for match in matches
-    ]
-    head = ["#curie_map:", *(f'#  {prefix}: "{namespace}"' for namespace, prefix in prefixes.items())]
+    table = io.StringIO()
+    writer = csv.writer(table, delimiter="\t", lineterminator="\n")
+    writer.writerow(_SSSOM_COLUMNS.split())
+    for match in matches:
+        mapping = curie(match["uri"]), RELATIONS[match["kind"]], curie(match["match"])
+        labels = (_START_OF_A_FORMULA.sub("'", printable(match[name] or "")) for name in ("label", "match_label"))
+        writer.writerow([*mapping, "semapv:CompositeMatching", f"{match['confidence']:.3f}", *labels])
+    head = ["#curie_map:", *(f"#  {prefix}: {orjson.dumps(space).decode()}" for space, prefix in prefixes.items())]
     head += ["#license: https://w3id.org/sssom/license/unspecified", "#mapping_set_id: urn:kgbrief:matches"]
-    return "\n".join([*head, "subject_id\tpredicate_id\tobject_id\tmapping_justification\tconfidence", *rows])
+    return "\n".join([*head, table.getvalue().removesuffix("\n")])
 
 
 def as_alignment(matches: Sequence[Record]) -> str:
@@ -45,3 +64,11 @@ def as_alignment(matches: Sequence[Record]) -> str:
     )
     about = "<Alignment><xml>yes</xml><level>0</level><type>??</type>"
     return "\n".join(['<?xml version="1.0" encoding="utf-8"?>', opening, about, *cells, "</Alignment></rdf:RDF>"])
+
+
+def as_turtle(matches: Sequence[Record]) -> str:
+    return "\n".join(map(as_triple, matches))
+
+
+WRITERS = {"turtle": as_turtle, "sssom": as_sssom, "oaei": as_alignment}
+"""The writer of each format."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from api_client.predictions import type_as_ntriples
 from api_client.rdf import literal
 from models.graph.terms import to_ntriples
 from models.graph.vocabulary import expand
@@ -11,11 +12,13 @@ from workers.context import Context
 from workers.db import views
 from workers.db.views import VIEWS, Record
 from workers.errors import UsageError
+from workers.exports import mappings
 
 _AS_TRIPLE: dict[str, Callable[[Record], str]] = {
     "report_summaries": lambda row: row["triple"],
-    "report_types": lambda row: to_ntriples(row["uri"], expand("rdf:type"), row["type"]),
+    "report_types": lambda row: type_as_ntriples(row["uri"], row["type"], row["confidence"], row["origin"]),
     "report_entities": lambda row: to_ntriples(row["uri"], expand("rdfs:label"), literal(row["label"])),
+    "report_matches": mappings.as_triple,
 }
 
 
@@ -38,8 +41,20 @@ def open_view(context: Context, view: str) -> Iterator[Iterator[Record]]:
         yield views.stream(transaction, view)
 
 
-def write_turtle(view: str, records: Iterable[Record], output: IO[bytes]) -> None:
-    """Write a triple a line, in full, because some parsers rewrite the short forms of numbers."""
+def write_turtle(view: str, records: Iterable[Record], output: IO[bytes], states_predictions: bool = False) -> None:
+    """Write a triple a line, in full, because some parsers rewrite the short forms of numbers.
+
+    With `states_predictions`, predicted types are written as if they were asserted.
+    """
     if view not in _AS_TRIPLE:
         raise UsageError(f"{view} holds no triples; Turtle is for {', '.join(_AS_TRIPLE)}")
+    if states_predictions:
+        records = (record | {"origin": "asserted"} for record in records)
     output.writelines(f"{_AS_TRIPLE[view](record)}\n".encode() for record in records)
+
+
+def as_mappings(view: str, records: Iterable[Record], form: str) -> str:
+    """Write the accepted matches in one of the formats of `mappings.WRITERS`."""
+    if view != "report_matches":
+        raise UsageError(f"{form} is a format for report_matches only")
+    return mappings.WRITERS[form](list(records))

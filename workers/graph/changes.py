@@ -79,8 +79,24 @@ class MentionsChanged:
     entities: Collection[str]
 
 
+@dataclass(frozen=True)
+class DecisionsChanged:
+    """A user has accepted or rejected matches or types, or has taken that back."""
+
+    entities: Collection[str]
+    matched_graphs: Collection[str]
+    """The graphs that have an entity of one of the matches."""
+
+
 Change = (
-    NodesChanged | GraphReplaced | VisibilityChanged | SourcesChanged | RecipeChanged | ModelPublished | MentionsChanged
+    NodesChanged
+    | GraphReplaced
+    | VisibilityChanged
+    | SourcesChanged
+    | RecipeChanged
+    | ModelPublished
+    | MentionsChanged
+    | DecisionsChanged
 )
 
 Dependent = Callable[[Transaction, Change], Iterable[int]]

@@ -4,7 +4,15 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from workers.db.transaction import Transaction
-from workers.graph.changes import Change, GraphReplaced, NodesChanged, RecipeChanged, SourcesChanged, VisibilityChanged
+from workers.graph.changes import (
+    Change,
+    DecisionsChanged,
+    GraphReplaced,
+    NodesChanged,
+    RecipeChanged,
+    SourcesChanged,
+    VisibilityChanged,
+)
 from workers.graph.store import sources
 from workers.graph.store.sources import INPUT_PREFIX, SOURCE_GRAPH
 from workers.matching.store import ALIGN, COMMUNITIES, MATCH, MATCHES, remove_members
@@ -25,6 +33,8 @@ def requeue_graph_tasks(transaction: Transaction, change: Change) -> Iterable[in
             return _renew(transaction, [SOURCE_GRAPH, *change.other_graphs])
         case RecipeChanged() if change.changes_profile:
             return _renew(transaction, [SOURCE_GRAPH, *sources.graphs(transaction)])
+        case DecisionsChanged():
+            return _renew(transaction, set(change.matched_graphs) - {SOURCE_GRAPH})
         case SourcesChanged():
             for kind, names in _pairs_that_read(transaction, change.emptied_graphs):
                 kind.remove(transaction, names)

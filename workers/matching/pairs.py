@@ -1,5 +1,6 @@
 """Asking for two graphs to be matched or aligned, and reading the pairs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from models.matching import Method
@@ -8,9 +9,10 @@ from workers.db.views import Record
 from workers.errors import UsageError
 from workers.graph import loading
 from workers.graph.store.sources import INPUT_PREFIX
-from workers.matching.store import ALIGN, MATCH, MATCHES, AlignRequest, MatchRequest
+from workers.inputs.uris import spellings
+from workers.matching.store import ALIGN, MATCH, MATCHES, AlignRequest, MatchRequest, pairs_with
 
-COLUMNS = ("uri", "match", "confidence", "kind", "method")
+COLUMNS = ("uri", "match", "confidence", "kind", "method", "label", "match_label")
 
 
 def locate_input(name: str) -> Path:
@@ -23,12 +25,17 @@ def locate_input(name: str) -> Path:
 
 def submit_match(
     context: Context,
-    inputs: tuple[Path, Path],
+    inputs: Sequence[Path],
     method: Method = "propagation",
     classes: tuple[str | None, str | None] = (None, None),
     many: bool = False,
 ) -> int:
-    """Load two graphs and queue the matching of their entities, or of those of `classes`. Returns the job's key."""
+    """Load two graphs and queue the matching of their entities, or of those of `classes`. Returns the job's key.
+
+    With one graph, the job finds its duplicates.
+    """
+    if len(inputs) == 1 and (classes[1] or many or method != "propagation"):
+        raise UsageError("--class-b, --many and --method are for two graphs")
     request = MatchRequest(_load(context, inputs), method, classes, many)
     name = " ".join([_name(inputs), *filter(None, classes)])
     return context.database.write(MATCH.submit, {name: request})[0]
@@ -36,7 +43,8 @@ def submit_match(
 
 def submit_alignment(context: Context, inputs: tuple[Path, Path], method: Method = "propagation") -> int:
     """Load two ontologies and queue the alignment of their terms. Returns the job's key."""
-    request = AlignRequest(_load(context, inputs), method)
+    first, second = _load(context, inputs)
+    request = AlignRequest((first, second), method)
     return context.database.write(ALIGN.submit, {_name(inputs): request})[0]
 
 
@@ -47,13 +55,18 @@ def accepted_pairs(context: Context, key: int) -> list[Record]:
     return [{column: getattr(row, column) for column in COLUMNS} for row in rows]
 
 
-def _load(context: Context, inputs: tuple[Path, Path]) -> tuple[str, str]:
+def pairs_of(context: Context, uri: str) -> list[Record]:
+    """Return all that was found for an entity or a term, accepted or not."""
+    return context.database.read(pairs_with, spellings(uri))
+
+
+def _load(context: Context, inputs: Sequence[Path]) -> tuple[str, ...]:
     """Load each input as a graph of its own, and return the graphs' names."""
-    first, second = (f"{INPUT_PREFIX}{path.resolve()}" for path in inputs)
-    for path, graph in zip(inputs, (first, second), strict=True):
+    graphs = tuple(f"{INPUT_PREFIX}{path.resolve()}" for path in inputs)
+    for path, graph in zip(inputs, graphs, strict=True):
         loading.load(context, [path], graph)
-    return first, second
+    return graphs
 
 
-def _name(inputs: tuple[Path, Path]) -> str:
+def _name(inputs: Sequence[Path]) -> str:
     return " ~ ".join(str(path.resolve()) for path in inputs)

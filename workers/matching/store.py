@@ -4,8 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqlalchemy import or_, select
+
 from models import communities, matching
-from workers.db import tables
+from workers.db import tables, views
 from workers.db.expressions import among
 from workers.db.transaction import Transaction
 from workers.queue.store.results import ResultTable
@@ -14,7 +16,8 @@ from workers.queue.tasks import TaskKind
 
 @dataclass(frozen=True)
 class MatchRequest:
-    graphs: tuple[str, str]
+    graphs: tuple[str, ...]
+    """Two graphs to match, or one in which to find duplicates."""
     method: matching.Method
     classes: tuple[str | None, str | None]
     many: bool
@@ -30,6 +33,7 @@ class AlignRequest:
 class CommunitiesRequest:
     count: int | None
     method: communities.Method
+    shared_topics: int = 1
 
 
 class MatchRow(NamedTuple):
@@ -38,6 +42,8 @@ class MatchRow(NamedTuple):
     confidence: float
     kind: str
     accepted: bool
+    label: str | None
+    match_label: str | None
     method: str
 
 
@@ -58,3 +64,10 @@ MEMBERS = ResultTable(tables.communities, MemberRow)
 def remove_members(transaction: Transaction, uris: Collection[str]) -> None:
     """Take these entities out of their communities."""
     transaction.execute(tables.communities.delete().where(among(tables.communities.c.uri, uris)))
+
+
+def pairs_with(transaction: Transaction, iris: Collection[str]) -> list[views.Record]:
+    """Return the accepted pairs and the candidates that have one of these IRIs on either side, the likeliest first."""
+    columns = tables.matches.c
+    query = select(*columns[MatchRow._fields]).where(or_(among(columns.uri, iris), among(columns.match, iris)))
+    return views.records(transaction, query.order_by(columns.confidence.desc(), columns.uri, columns.match))

@@ -1,7 +1,7 @@
 """The routes of the JSON API. Their docstrings are its OpenAPI descriptions."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
@@ -14,6 +14,7 @@ from api_client.records import (
     Link,
     LinkedDocument,
     Page,
+    Pair,
     Problem,
     Receipt,
     Refusal,
@@ -30,10 +31,12 @@ from workers.errors import InputError, NotStoredError
 from workers.inputs.documents import Document, name_for, to_document
 from workers.inputs.uris import to_submission
 from workers.linking import documents
+from workers.matching import pairs
 from workers.monitoring import status
 from workers.queue import reports
 from workers.queue.job import job_key
 from workers.queue.reports import JobFilter
+from workers.review import decisions
 from workers.service.dependencies import ContextParam, ExclusiveCatalogue, Name, Number, Record
 
 T = TypeVar("T")
@@ -82,6 +85,17 @@ class Correction(Body):
     start: int
     end: int
     uri: Name | None = Field(description="Null is NIL.")
+
+
+class Decision(Body):
+    uri: Name
+    match: Name | None = None
+    type: Name | None = None
+    decision: Literal["accept", "reject", "undo"]
+
+
+class Decisions(Body):
+    decisions: list[Decision] = Field(max_length=MAX_BATCH)
 
 
 class Ids(Body):
@@ -193,6 +207,23 @@ def correct_link(context: ContextParam, body: Correction) -> Receipt:
     """Set what a span of a stored document links to. Reruns keep it."""
     keys = documents.correct(context, body.document, (body.start, body.end), body.uri)
     return _receipt(context, dict(enumerate(keys)))
+
+
+@router.get("/matches", response_model=list[Pair])
+def list_matches(context: ContextParam, uri: Name) -> list[Record]:
+    """The matches of an entity or a term, and its candidates, the likeliest first."""
+    return pairs.pairs_of(context, uri)
+
+
+@router.post("/decisions", status_code=202)
+def decide(context: ContextParam, body: Decisions) -> Receipt:
+    """Accept or reject matches and types. Reruns keep that. If one is at fault, none is stored."""
+    accepted = {"accept": True, "reject": False, "undo": None}
+    made = [
+        decisions.to_decision(context, item.uri, item.match, item.type, accepted[item.decision])
+        for item in body.decisions
+    ]
+    return _receipt(context, dict(enumerate(decisions.decide(context, made))))
 
 
 @router.post("/digests", status_code=202)

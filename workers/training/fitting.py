@@ -18,10 +18,10 @@ from models.graph.wording import words_from_iri
 from models.matching.reference import SAME_AS, Candidates, Reference, index_reference, learn_table
 from models.topics import lda
 from models.topics.neighbours import TopicVectors
-from models.types.classes import choose_examples
+from models.types.classes import Types, choose_examples
 from models.types.features import extract_features, stack_features
 from models.types.model import Typer
-from models.types.training_set import TrainingSet
+from models.types.training_set import MAX_UNTYPED, TrainingSet
 from workers.batching import in_batches
 from workers.config.recipe import Recipe
 from workers.context import Context
@@ -90,9 +90,7 @@ class Fitter:
         no_typer = Typer(), np.zeros(0, np.int64)
         if method == "none":
             return no_typer
-        scanned = islice(self._entities(), MAX_SCANNED)
-        types_by_key = ((entity.key, graph.profile.types(entity.description.outgoing)) for entity in scanned)
-        typed = dict(islice(((key, types) for key, types in types_by_key if types), TYPED_SAMPLE))
+        typed, untyped = self._sample_entities()
         every_class = graph.with_superclasses({iri for types in set(typed.values()) for iri in types})
         nodes = dict(graph.nodes(every_class))
         classes, examples = choose_examples(typed, {iri: ancestors(iri, nodes) for iri in every_class})
@@ -110,8 +108,23 @@ class Fitter:
             lambda: stack_features(list(map(extract_features, batches))),
             lambda: np.vstack([topics.fold_in(topics.encode(self._bags.bags(facts))) for facts in batches]),
             self._recipe.classifier,
+            np.array(untyped, np.int64),
+            lambda: stack_features(list(map(extract_features, self._facts("learning types", untyped)))),
         )
         return typers.load(method).fit(training_set), labels
+
+    def _sample_entities(self) -> tuple[dict[int, Types], list[int]]:
+        """Return the asserted types of some entities by key, and the keys of some that have none."""
+        typed: dict[int, Types] = {}
+        untyped: list[int] = []
+        for entity in islice(self._entities(), MAX_SCANNED):
+            if types := self._graph.profile.types(entity.description.outgoing):
+                typed[entity.key] = types
+            elif len(untyped) < MAX_UNTYPED:
+                untyped.append(entity.key)
+            if len(typed) == TYPED_SAMPLE:
+                break
+        return typed, untyped
 
     def index_reference(self, typer: Typer, labels: Ints) -> Reference:
         """Index the reference graph, and learn what its classes mean in the source's."""

@@ -1,55 +1,13 @@
 import random
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.graph.network import Network
-from models.graph.profile import GraphProfile
-from models.graph.vocabulary import Vocabulary, expand
-from models.matching.instances import match_instances
-from models.matching.names import Setting, name_likeness, to_name
-from models.matching.ontologies import align_ontologies
-
-A, B = "http://a.example/", "http://b.example/"
-LABEL, TYPE, SAME_AS = expand("rdfs:label"), expand("rdf:type"), expand("owl:sameAs")
-
-
-def network(triples):
-    outgoing = {}
-    for subject, predicate, value in triples:
-        outgoing.setdefault(subject, {}).setdefault(predicate, []).append(value)
-    return Network(GraphProfile(Vocabulary(), "en"), outgoing)
-
-
-def accepted(matches):
-    return {(each.uri.removeprefix(A), each.match.removeprefix(B)) for each in matches if each.accepted}
-
-
-def matched(first, second, **options):
-    return accepted(match_instances((network(first), network(second)), (None, None), **options))
-
-
-def aligned(first, second):
-    return accepted(align_ontologies((network(first), network(second))))
-
-
-def made_up(count, seed=0):
-    chance = random.Random(seed)
-    return ["".join(chance.choices("abcdefghiklmnoprstu", k=8)) for _ in range(count)]
-
-
-def labelled(space, names):
-    return [(f"{space}{n}", LABEL, f'"{name}"') for n, name in enumerate(names)]
-
-
-def themselves(count):
-    return {(str(n), str(n)) for n in range(count)}
-
-
-def likeness(a, b, implied=frozenset()):
-    return name_likeness(to_name(a), to_name(b), (Setting({}, implied),) * 2, True, None)
+from benchmarks.matching_sets import to_network
+from models.graph.vocabulary import expand
+from models.matching import Decisions
+from tests.support.matching import LABEL, SAME_AS, TYPE, A, B, aligned, labelled, made_up, match, matched, themselves
 
 
 def test_a_long_note_does_not_drown_a_title():
@@ -98,8 +56,8 @@ def test_links_to_one_entity_of_a_third_graph_are_a_match():
         [*labelled(space, [name]), (space + "0", SAME_AS, "http://c.example/7")]
         for space, name in ((A, "Mark Twain"), (B, "Samuel Clemens"))
     )
-    found = match_instances((network(first), network(second)), (None, None))
-    assert [each[:3] for each in found if each.uri == A + "0"] == [(A + "0", B + "0", 1.0)]
+    found = match(first, second)
+    assert [pair[:3] for pair in found if pair.uri == A + "0"] == [(A + "0", B + "0", 1.0)]
 
 
 def test_many_keeps_duplicates_of_either_graph():
@@ -108,56 +66,17 @@ def test_many_keeps_duplicates_of_either_graph():
     assert found == {("0", "0"), ("1", "0"), ("2", "1"), ("2", "2"), ("3", "3")}
 
 
-@pytest.mark.parametrize(
-    ("name", "nearer", "further"),
-    [
-        ("InsurancePolicy", "policy_of_insurance", "PolicyHolder"),
-        ("VIN", "vehicleIdentificationNumber", "vine"),
-        ("Organisation", "Organization", "Organiser"),
-        ("Fee", "LateFee", "FeeSchedule"),
-        ("hasOwner", "owner", "ownerOf"),
-        ("email", "E-mail", "mailbox"),
-    ],
-)
-def test_names(name, nearer, further):
-    assert likeness(name, nearer) > likeness(name, further)
+def test_numbers_and_directions_decide():
+    first = ["Sector 4", "Sector 6", "Tarnwick North", "Brenmoor", "Sector 9"]
+    second = ["Sector IV", "Sector VI", "Tarnwick South", "Brenmoor", "Sector XI"]
+    assert matched(labelled(A, first), labelled(B, second)) == {("0", "0"), ("1", "1"), ("3", "3")}
 
 
-def test_a_word_that_ancestors_imply_costs_less():
-    assert likeness("Tanker", "ShipTanker", {"ship"}) > likeness("Tanker", "ShipTanker")
-
-
-@settings(deadline=None, derandomize=True)
-@given(st.text(max_size=20), st.text("ab _/Aof", max_size=20))
-def test_likeness_is_symmetric_and_bounded(a, b):
-    assert 0 <= likeness(a, b) == pytest.approx(likeness(b, a))
-    assert likeness(a, b) <= likeness(a, a) == 1
-
-
-def design(space, classes, properties):
-    return [(space + name, TYPE, expand("owl:Class")) for name in classes.split()] + [
-        triple
-        for name, kind, domain in map(str.split, properties)
-        for triple in (
-            (space + name, TYPE, expand(f"owl:{kind}Property")),
-            (space + name, expand("rdfs:domain"), space + domain),
-        )
-    ]
-
-
-def test_independent_designs_pair_properties_of_either_kind_whose_domains_agree():
-    first = design(A, "Ship Port Cargo", ["flag Datatype Ship", "name Datatype Port", "draught Datatype Ship"])
-    second = design(B, "ship Port Pilot", ["hasFlag Object ship", "name Datatype Pilot", "berths Datatype Port"])
-    assert aligned(first, second) == {("Ship", "ship"), ("Port", "Port"), ("flag", "hasFlag")}
-
-
-def test_independent_designs_use_aliases_and_instances():
-    first = design(A, "Ship Port Cargo", ["draught Datatype Ship"])
-    second = design(B, "Vessel Harbour Pilot", ["licence Datatype Pilot"])
-    second.append((B + "Vessel", expand("skos:altLabel"), '"ship"'))
-    for triples, space, kind in ((first, A, "Port"), (second, B, "Harbour")):
-        triples += labelled(space, made_up(5)) + [(f"{space}{n}", TYPE, space + kind) for n in range(5)]
-    assert aligned(first, second) == {("Ship", "Vessel"), ("Port", "Harbour")}
+def test_graphs_with_nothing_in_common_give_no_pairs():
+    given_names, surnames = made_up(12), made_up(12, 1)
+    people = [f"{given_name} {surname}" for given_name in given_names for surname in surnames]
+    random.Random(0).shuffle(people)
+    assert matched(labelled(A, people[:72]), labelled(B, people[72:])) == set()
 
 
 def graphs(space):
@@ -171,6 +90,22 @@ def graphs(space):
 @settings(deadline=None, derandomize=True, max_examples=40)
 @given(graphs(A), graphs(B))
 def test_any_graphs_give_the_same_pairs_in_any_order(first, second):
-    assert network(first).edges.tolist() == np.unique(network(first + first).edges, axis=0).tolist()
+    assert to_network(first).edges.tolist() == np.unique(to_network(first + first).edges, axis=0).tolist()
     for method in (matched, aligned):
         assert method(first, second) == method(first[::-1], second[::-1])
+
+
+def test_a_rejected_pair_frees_its_entities_and_an_accepted_one_binds_them():
+    first, second = labelled(A, ["Brenmoor", "Velmora"]), labelled(B, ["Brenmoor", "Velmora", "Quill Press"])
+    assert matched(first, second, decisions=Decisions(rejected=[(B + "0", A + "0")])) == {("1", "1")}
+    assert matched(first, second, decisions=Decisions(accepted=[(A + "0", B + "2")])) == {("0", "2"), ("1", "1")}
+    with_both = matched(first, second, many=True, decisions=Decisions(accepted=[(A + "0", B + "2")]))
+    assert with_both == {("0", "0"), ("0", "2"), ("1", "1")}
+
+
+def test_a_decision_overrules_what_the_graphs_state():
+    first, second = labelled(A, ["Brenmoor"]), labelled(B, ["Brenmoor"])
+    apart, pair = [*first, (A + "0", expand("owl:differentFrom"), B + "0")], [(A + "0", B + "0")]
+    assert matched(apart, second) == set()
+    assert matched(apart, second, decisions=Decisions(accepted=pair)) == themselves(1)
+    assert matched([*first, (A + "0", SAME_AS, B + "0")], second, decisions=Decisions(rejected=pair)) == set()

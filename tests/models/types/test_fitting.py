@@ -21,8 +21,10 @@ def training_set(classes, labels):
 def calibrated(classes, scores, labels, hedging=0.0):
     """The probabilities of a typer whose features are its scores."""
     identity = linear_scorer(np.eye(3), np.zeros(3))
-    typer = fit_typer(training_set(classes, labels), Columns(), sparse.csr_matrix(scores), lambda *_: identity, hedging)
-    return lambda rows: typer.probabilities(sparse.csr_matrix(rows), np.full(len(rows), -1))
+    typer, _ = fit_typer(
+        training_set(classes, labels), Columns(), sparse.csr_matrix(scores), lambda *_: identity, hedging
+    )
+    return lambda rows: typer.estimate(sparse.csr_matrix(rows), np.full(len(rows), -1)).probabilities
 
 
 def test_confidence_matches_accuracy():
@@ -54,14 +56,14 @@ def test_held_out_scores_are_used_only_while_the_features_are_the_same():
     labels = np.tile(range(3), 20)
     rows = np.hstack([np.eye(3)[labels], 3 * np.eye(60)])  # a column for each example lets the SVM learn it by heart
     labels[0] = 2
-    typer = fit_typer(training_set(FLAT, labels), Columns(), sparse.csr_matrix(rows), fit_svm)
+    typer, _ = fit_typer(training_set(FLAT, labels), Columns(), sparse.csr_matrix(rows), fit_svm)
     edited = np.hstack([[0, 1, 0], np.zeros(60)])
 
     def best(typer, row, key):
-        return typer.probabilities(sparse.csr_matrix(row), np.array([key])).argmax()
+        return typer.estimate(sparse.csr_matrix(row), np.array([key])).probabilities.argmax()
 
     assert best(typer, rows[0], -1) == 2
     assert best(typer, rows[0], 0) == 0
     assert best(typer, edited, 0) == 1
     without_checksums = replace(typer, examples=replace(typer.examples, checksums=np.zeros(0, np.int64)))
-    assert best(without_checksums, rows[0], 0) == 0
+    assert best(without_checksums, edited, 0) == 1

@@ -2,6 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
+import rdflib
 
 from tests.support.graphs import EX, PREFIXES, library, write
 from tests.support.product import sql
@@ -51,11 +52,57 @@ def test_the_hierarchy_is_respected(kgbrief, any_db):
         thing("vague", "Poet", "Person") + thing("wrong", "River", "Poet") + ":either :bornIn :town0, :town1, :town2 ."
     )
     kgbrief("run", "--source", write("g.ttl", HIERARCHY + world(40) + odd), "--min-confidence", 0.9)
-    assert types(any_db, "vague") == [("Poet", "predicted"), ("Person", "asserted")]
+    assert types(any_db, "vague") == [("Person", "asserted"), ("Poet", "predicted")]
     assert types(any_db, "either") == [("Person", "predicted")]
     assert types(any_db, "poet1") == types(any_db, "wrong") == [("Poet", "asserted")]
     assert sql(any_db, "SELECT uri, likelier_type FROM report_doubted_types") == [(EX + "wrong", EX + "River")]
     assert kgbrief("train", "types", "--format", "json").json[0]["examples"] == 121
+
+
+def test_no_entity_is_its_own_type(kgbrief, db):
+    graph = world() + thing("Poet", "Poet") + thing("River", "River", "River")
+    kgbrief("run", "--source", write("g.ttl", graph), "--min-confidence", 0)
+    assert len(sql(db, "SELECT uri FROM report_entities WHERE label IN ('Poet', 'River')")) == 2
+    assert sql(db, "SELECT uri FROM report_types WHERE uri = type") == []
+
+
+def test_an_edited_example_is_judged_by_what_it_is_now(kgbrief, db):
+    kgbrief("run", "--source", write("g.ttl", HIERARCHY + world(40) + thing("vague", "Poet", "Person")))
+    assert ("Poet", "predicted") in types(db, "vague")
+    kgbrief("run", "--source", write("g.ttl", HIERARCHY + world(40) + thing("vague", "Painter", "Person")))
+    assert types(db, "vague") == [("Person", "asserted"), ("Painter", "predicted")]
+
+
+def test_a_predicted_type_has_evidence_and_is_told_apart_in_rdf(kgbrief, db):
+    kgbrief("run", "--source", write("g.ttl", world() + thing("new", "River")))
+    (row,) = kgbrief("show", EX + "new", "--explain", "--format", "json").json["types"]
+    assert {fact["predicate_label"] for fact in row["evidence"]} == {"crosses", "comment"}
+    assert "Why River?" in kgbrief("show", EX + "new", "--explain").out
+
+    predicted = rdflib.URIRef(EX + "new"), rdflib.RDF.type, rdflib.URIRef(EX + "River")
+    graph = rdflib.Graph().parse(data=kgbrief("export", "types", "--format", "turtle").out)
+    assert len(set(graph.subjects(*predicted[1:]))) == 15
+    statement = graph.value(None, rdflib.RDF.subject, predicted[0])
+    assert graph.value(statement, rdflib.RDF.object) == predicted[2]
+    assert 0.7 < graph.value(statement, rdflib.URIRef("urn:kgbrief:confidence")).toPython() < 1
+    plain = kgbrief("export", "types", "--format", "turtle", "--assert-predictions").out
+    assert predicted in rdflib.Graph().parse(data=plain)
+
+
+def test_decisions_about_types_outlast_a_refit(kgbrief, any_db):
+    graph = HIERARCHY + world(40) + thing("new", "River") + thing("wrong", "River", "Poet")
+    kgbrief("run", "--source", write("g.ttl", graph))
+    assert sql(any_db, "SELECT uri FROM report_doubted_types") == [(EX + "wrong",)]
+    kgbrief("reject", EX + "new", "--type", EX + "River")
+    assert types(any_db, "new") == []
+    kgbrief("accept", EX + "new", "--type", EX + "Canal")
+    kgbrief("accept", EX + "wrong", "--type", EX + "Poet")
+    kgbrief("recompute", "--refit")
+    assert (types(any_db, "new"), types(any_db, "wrong")) == ([("Canal", "accepted")], [("Poet", "accepted")])
+    assert sql(any_db, "SELECT uri FROM report_doubted_types") == []
+    for name in ("River", "Canal"):
+        kgbrief("reject", EX + "new", "--type", EX + name, "--undo")
+    assert types(any_db, "new") == [("River", "predicted")]
 
 
 def test_chinese_and_wikidata(kgbrief, db):

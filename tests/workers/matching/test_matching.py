@@ -1,12 +1,18 @@
+import csv
+import json
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 import rdflib
+import yaml
 
 from tests.support.graphs import EX, write
 from tests.support.product import sql
 
 OTHER = "http://other.example/"
+FIELD_CHECKS = Path(__file__).parents[2] / "field_checks/matching"
 NAMES = [
     "Harrowmere",
     "Ostmere Quay",
@@ -95,6 +101,10 @@ def test_entity_jobs_match_the_reference_and_take_its_types(kgbrief, any_db):
     assert sql(any_db, "SELECT type_label FROM report_types WHERE origin = 'linked' ORDER BY uri") == [
         (f"Kind{n % 2}",) for n in range(4)
     ]
+    assert sql(any_db, "SELECT count(*) FROM report_matches WHERE label = match_label") == [(40,)]
+    kgbrief("reject", OTHER + "1", "--match", EX + "e1")
+    kgbrief("accept", EX + "odd", "--match", OTHER + "1")
+    assert sql(any_db, "SELECT uri FROM report_matches WHERE match = :m", m=OTHER + "1") == [(EX + "odd",)]
     kgbrief("forget", EX + "e0")
     assert sql(any_db, "SELECT count(*) FROM report_matches") == [(39,)]
 
@@ -113,3 +123,70 @@ def test_communities(kgbrief, any_db, options):
     assert (len(groups), len({group for _, group in groups})) == (3, 3)
     assert sql(any_db, "SELECT count(*) FROM report_communities") == [(39,)]
     assert all(trade in printed for trade in trades)
+
+
+@pytest.mark.parametrize("folder", sorted(FIELD_CHECKS.iterdir()), ids=lambda folder: folder.name)
+def test_field_checks(kgbrief, db, folder):
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
+    check = json.loads((folder / "check.json").read_text())
+    for arguments in check["commands"]:
+        kgbrief(*arguments)
+    assert list(map(list, sql(db, check["sql"]))) == check["expect"], check["right"]
+
+
+def test_duplicates_in_one_graph(kgbrief, db):
+    graph = write("a.ttl", towns(EX, "in") + ':z a :Town ; rdfs:label "HARROWMERE" .')
+    kgbrief("match", graph, "--class-a", EX + "Town")
+    assert sql(db, "SELECT uri, match, label, method FROM report_matches") == [
+        (EX + "z", EX + "t0", "HARROWMERE", "duplicates")
+    ]
+    kgbrief("reject", EX + "t0", "--match", EX + "z")
+    assert sql(db, "SELECT uri FROM report_matches") == []
+    assert "for two graphs" in kgbrief("match", graph, "--many", status=2).err
+
+
+def test_decisions_about_matches_outlast_a_rerun(kgbrief, any_db):
+    files = write("a.ttl", towns(EX, "in") + ':x rdfs:label "One" .'), write("b.ttl", towns(OTHER, "town"))
+    kgbrief("match", *files)
+    kgbrief("reject", EX + "t0", "--match", OTHER + "t0")
+    kgbrief("accept", EX + "x", "--match", OTHER + "t0")
+    partners = f"SELECT uri, label, match_label FROM report_matches WHERE match = '{OTHER}t0'"
+    assert sql(any_db, partners) == [(EX + "x", "One", "Harrowmere")]
+    write("b.ttl", towns(OTHER, "town", str.upper))
+    kgbrief("match", *files)
+    assert sql(any_db, partners) == [(EX + "x", "One", "HARROWMERE")]
+
+    assert "in none of" in kgbrief("accept", EX + "t1", "--match", OTHER + "typo", status=1).err
+    kgbrief("reject", OTHER + "t0", "--match", EX + "t0", "--undo")
+    assert sql(any_db, "SELECT * FROM report_decisions") == [(EX + "x", "match", OTHER + "t0", "accepted")]
+    kgbrief("forget", EX + "x")
+    kgbrief("match", *files)
+    assert sql(any_db, "SELECT * FROM report_decisions") == []
+    assert sql(any_db, partners) == [(EX + "t0", "Harrowmere", "HARROWMERE")]
+
+
+def test_concepts_are_exported_as_exact_matches_with_labels_and_ascii_curies(kgbrief, db):
+    labels = {"Zürich": "Zürich", "北京": "北京", "sum": '=1+1 \\"q\\"'}
+    files = [
+        write(
+            name,
+            "".join(
+                f'<{space}{local}> a <{rdflib.SKOS.Concept}> ; <{rdflib.SKOS.prefLabel}> "{label}" .'
+                for local, label in labels.items()
+            ),
+        )
+        for name, space in (("a.ttl", EX), ("b.ttl", OTHER))
+    ]
+    triples = rdflib.Graph().parse(data=kgbrief("match", *files, "--format", "turtle").out)
+    assert list(triples.predicates()) == [rdflib.SKOS.exactMatch] * 3
+
+    lines = kgbrief("export", "matches", "--format", "sssom").out.splitlines()
+    prefixes = yaml.safe_load("\n".join(line[1:] for line in lines if line[0] == "#"))["curie_map"]
+    rows = list(csv.DictReader((line for line in lines if line[0] != "#"), delimiter="\t"))
+    assert all((row["subject_id"] + row["object_id"]).isascii() for row in rows)
+    curies = {row["subject_label"]: row["subject_id"].partition(":") for row in rows}
+    assert {label: prefixes[prefix] + local for label, (prefix, _, local) in curies.items()} == {
+        "Zürich": EX + "Zürich",
+        "北京": EX + "北京",
+        '\'=1+1 "q"': EX + "sum",
+    }

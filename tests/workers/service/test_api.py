@@ -189,3 +189,16 @@ def test_the_client_does_not_show_its_token(demo_url):
     with Client(demo_url, "se\ncret") as client, pytest.raises(Refused) as raised:
         client.status()
     assert "cret" not in str(raised.value)
+
+
+def test_a_match_is_read_and_rejected(kgbrief, db, start):
+    other = "http://other.example/"
+    ours = graphs.write("a.ttl", ':a rdfs:label "Brenmoor" .')
+    kgbrief("match", ours, graphs.write("b.ttl", f'<{other}b> rdfs:label "Brenmoor" .'))
+    with Client(start(service)) as client:
+        (pair,) = client.matches(other + "b")
+        assert (pair.uri, pair.match_label, pair.accepted) == (f"{EX}a", "Brenmoor", True)
+        assert [job.kind for job in client.wait(client.decide("reject", pair.uri, match=pair.match))] == ["match"]
+        assert client.matches(other + "b") == []
+        with pytest.raises(Refused, match="either a match or a type"):
+            client.decide("accept", pair.uri)

@@ -43,12 +43,10 @@ def _print_pairs(call: Invocation, context: "Context", key: int, form: MappingFo
     found = pairs.accepted_pairs(context, key)
     if not found:
         context.listener.note(f"no pairs were found; {advice_if_none}")
-    if form is MappingFormat.TURTLE:
-        print("\n".join(map(mappings.as_triple, found)))
-    elif form is MappingFormat.SSSOM:
-        print(mappings.as_sssom(found))
-    elif form is MappingFormat.OAEI:
-        print(mappings.as_alignment(found))
+    if form in mappings.WRITERS:
+        print(mappings.WRITERS[form](found))
+    elif form is MappingFormat.TABLE:
+        output.print_records(found, ("label", "match_label", "confidence", "uri", "match"), Format.TABLE)
     else:
         output.print_records(found, pairs.COLUMNS, Format(form))
 
@@ -57,7 +55,7 @@ def _print_pairs(call: Invocation, context: "Context", key: int, form: MappingFo
 def match(
     call: Invocation,
     first: First,
-    second: Second,
+    second: Annotated[str | None, Argument(metavar="[B]", show_default=False)] = None,
     class_a: Annotated[str | None, Option(metavar="IRI", help="Only these entities of A.")] = None,
     class_b: Annotated[str | None, Option(metavar="IRI", help="Only these entities of B.")] = None,
     many: Annotated[bool, Option("--many", help="Let an entity keep several partners.")] = False,
@@ -65,21 +63,22 @@ def match(
     no_wait: NoWait = False,
     form: MappingOption = MappingFormat.TABLE,
 ) -> None:
-    """Find the same entities in two graphs.
+    """Find the same entities in two graphs or tables, or the duplicates in one.
 
     \b
     kgbrief match ours.ttl theirs.nt.gz --format turtle > links.ttl
+    kgbrief match customers.csv
     """
     from workers.inputs.uris import require_uri
     from workers.matching import pairs
 
-    inputs = pairs.locate_input(first), pairs.locate_input(second)
+    inputs = [pairs.locate_input(name) for name in (first, second) if name is not None]
     first_class, second_class = (require_uri(name).uri if name else None for name in (class_a, class_b))
     context = call.open(create=True)
     key = pairs.submit_match(context, inputs, method, (first_class, second_class), many)
     if no_wait:
         return
-    advice = f"{_SEE_CANDIDATES}, and `kgbrief align` pairs classes"
+    advice = f"{_SEE_CANDIDATES}, and `kgbrief align` pairs classes" if second else "no two entities are alike enough"
     if first_class or second_class:
         advice = f"check that there are entities of {' and of '.join(filter(None, (first_class, second_class)))}"
     _print_pairs(call, context, key, form, advice)
@@ -94,7 +93,7 @@ def align(
     no_wait: NoWait = False,
     form: MappingOption = MappingFormat.TABLE,
 ) -> None:
-    """Find the same classes and properties in two ontologies.
+    """Find the same classes, properties and concepts in two ontologies or thesauri.
 
     \b
     kgbrief align ours.owl theirs.owl --format sssom
@@ -118,6 +117,9 @@ def communities(
         int | None, Option(min=1, max=10_000, metavar="N", help="How many. Default: as fits best.")
     ] = None,
     method: Annotated[GroupingMethod, Option(help="topics is Sleeman et al.'s way.")] = "smoothed",
+    shared_topics: Annotated[
+        int, Option(min=1, max=8, metavar="N", help="For --method topics, how many topics a group has in common.")
+    ] = 1,
     no_wait: NoWait = False,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -133,7 +135,7 @@ def communities(
     from workers.queue.waiting import wait_for
 
     context = call.open_and_load(create=bool(call.settings.source))
-    key = grouping.submit(context, count, method)
+    key = grouping.submit(context, count, method, shared_topics)
     if no_wait:
         return
     outcomes.set_exit_status(call, context, wait_for(context, [key]))

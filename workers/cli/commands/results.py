@@ -16,6 +16,8 @@ class ExportFormat(StrEnum):
     JSON = "json"
     TABLE = "table"
     TURTLE = "turtle"
+    SSSOM = "sssom"
+    OAEI = "oaei"
 
 
 @command()
@@ -56,6 +58,9 @@ def export(
     call: Invocation,
     view: Annotated[str, Argument(metavar="VIEW", help="Such as report_summaries, or just summaries.")],
     form: Annotated[ExportFormat, Option("--format", case_sensitive=False, help="How to print it.")] = ExportFormat.CSV,
+    assert_predictions: Annotated[
+        bool, Option("--assert-predictions", help="In Turtle, write predicted types as plain rdf:type.")
+    ] = False,
 ) -> None:
     """Print a whole view.
 
@@ -68,6 +73,8 @@ def export(
     view = views.view_named(view)
     with views.open_view(call.open(), view) as records:
         if form is ExportFormat.TURTLE:
-            views.write_turtle(view, records, sys.stdout.buffer)
+            views.write_turtle(view, records, sys.stdout.buffer, assert_predictions)
+        elif form in (ExportFormat.SSSOM, ExportFormat.OAEI):
+            print(views.as_mappings(view, records, form))
         else:
             print_records(records, views.columns_of(view), Format(form))

@@ -18,7 +18,17 @@ from workers.db.tables.graph import (
 from workers.db.tables.linking import corrections, documents, entries, index_changes, links, lookups, names
 from workers.db.tables.models import changes, model_chunks, model_versions, shares, trained
 from workers.db.tables.queue import attempts, feed_marks, feeds, jobs, journal, leases, state, tasks, throughput
-from workers.db.tables.results import communities, digests, entities, matches, omissions, summaries, types, used_terms
+from workers.db.tables.results import (
+    communities,
+    decisions,
+    digests,
+    entities,
+    matches,
+    omissions,
+    summaries,
+    types,
+    used_terms,
+)
 
 __all__ = [
     "attempts",
@@ -27,6 +37,7 @@ __all__ = [
     "changesets",
     "communities",
     "corrections",
+    "decisions",
     "descriptions",
     "digests",
     "documents",

@@ -76,8 +76,24 @@ matches = Table(
     required("kind", Text),
     required("accepted", Boolean),
     required("method", Text),
+    # Null in the pairs that version 0.1.0 found.
+    Column("label", Text),
+    Column("match_label", Text),
     Index("matches_by_task", "task_key"),
     equality_index("matches_by_uri", "uri"),
+)
+
+# What users have said of a match or a type. `other` is the partner or the class.
+decisions = Table(
+    "decisions",
+    metadata,
+    primary("key", BigInteger),
+    required("kind", Text),
+    required("uri", Text),
+    required("other", Text),
+    required("accepted", Boolean),
+    equality_index("decisions_by_uri", "uri"),
+    equality_index("decisions_by_other", "other"),
 )
 
 communities = Table(

@@ -28,7 +28,7 @@ _HEADINGS = select(
 _SECTIONS = {
     "types": views.types.select().where(among_parameter(views.types.c.uri, "uris")).order_by("rank"),
     "summary": views.summaries.select().where(among_parameter(views.summaries.c.uri, "uris")).order_by("rank"),
-    "matches": select(*views.matches.c["uri", "match", "confidence"])
+    "matches": select(*views.matches.c["uri", "match", "confidence", "kind", "match_label"])
     .where(among_parameter(views.matches.c.uri, "uris"))
     .order_by(views.matches.c.job),
     "digest": select(views.digests.c.digest.label("uri"), views.digests.c.sentence, views.digests.c.document)

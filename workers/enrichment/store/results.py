@@ -48,6 +48,7 @@ class TypeRow(NamedTuple):
 class ReferenceMatch(NamedTuple):
     match: str
     confidence: float
+    label: str | None
 
 
 class Result(NamedTuple):
@@ -111,7 +112,20 @@ def store(transaction: Transaction, results: Sequence[Result], requesters: Mappi
         type_rows += [(entity_id, rank, *row) for rank, row in enumerate(types, 1)]
         if match:
             job_id = requesters[entity.key].job_id
-            match_rows.append((REFERENCE_TASK, job_id, entity.uri, *match, "instance", True, "reference"))
+            match_rows.append(
+                (
+                    REFERENCE_TASK,
+                    job_id,
+                    entity.uri,
+                    match.match,
+                    match.confidence,
+                    "instance",
+                    True,
+                    "reference",
+                    entity.label,
+                    match.label,
+                )
+            )
     _add_summaries(transaction, summary_rows)
     _add_types(transaction, type_rows)
     _add_matches(transaction, match_rows)
