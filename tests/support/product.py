@@ -77,3 +77,7 @@ def service(*arguments, env=None):
             yield f"http://127.0.0.1:{wait_until(port, 300)[1]}"
         printed = Path(log.name).read_text()
         assert "Traceback" not in printed, printed
+
+
+SPAWNING_KGBRIEF = "import billiard; billiard.set_start_method('spawn'); from workers.cli import main; main()"
+"""Python code for the command as it runs on macOS, where Celery's children start afresh."""

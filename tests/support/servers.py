@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -81,6 +81,18 @@ class Server:
         self.stop()
 
 
+class ServerGroup(Server):
+    """A server behind a wrapper script, in a process group of its own that is stopped whole."""
+
+    def __init__(self, command, port, url, **options):
+        super().__init__(command, port, url, start_new_session=True, **options)
+
+    def stop(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
 def redis(*options):
     """A Redis that keeps nothing on disk, so that a restart loses all its data."""
     port = free_port()
@@ -134,18 +146,29 @@ def oxigraph(files):
 
 
 @contextmanager
-def pgbouncer(postgres):
-    """A pooler in transaction mode before `postgres`, with fewer server connections than kgbrief opens."""
-    binary, port = program("pgbouncer", "/usr/sbin"), free_port()
+def pgbouncer(database_url):
+    """A pooler in transaction mode before a database, with fewer server connections than kgbrief opens."""
+    binary, port, target = program("pgbouncer", "/usr/sbin"), free_port(), sqlalchemy.make_url(database_url)
+    login = f"user={target.username}" + (f" password={target.password}" if target.password else "")
     with _folder_for_a_server() as options:
         Path(options["cwd"], "pgbouncer.ini").write_text(
-            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n"
+            f"[databases]\n* = host={target.host} port={target.port or 5432} {login}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
             "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
         )
-        url = f"postgresql://postgres@127.0.0.1:{port}/postgres"
+        url = f"postgresql://{target.username}@127.0.0.1:{port}/{target.database}"
         with Server([binary, "pgbouncer.ini"], port, url, **options) as running:
             yield running
+
+
+def certificate_for_localhost(folder):
+    """Write a key and a self-signed certificate, and return their paths."""
+    key, certificate = Path(folder, "key.pem"), Path(folder, "certificate.pem")
+    request = [program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"]
+    request += ["-nodes", "-keyout", key, "-out", certificate]
+    request += ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+    subprocess.run(request, check=True, capture_output=True)
+    return key, certificate
 
 
 @contextmanager
@@ -153,11 +176,7 @@ def redis_with_tls():
     """Redis for `localhost` on TLS only. Its self-signed certificate is in the file `certificate`."""
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
-        key, certificate = Path(folder, "key.pem"), Path(folder, "certificate.pem")
-        request = [program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"]
-        request += ["-nodes", "-keyout", key, "-out", certificate]
-        request += ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-        subprocess.run(request, check=True, capture_output=True)
+        key, certificate = certificate_for_localhost(folder)
         command = [program("redis-server"), "--bind", "127.0.0.1", "--port", 0, "--save", "", "--tls-port", port]
         command += ["--tls-key-file", key, "--tls-cert-file", certificate, "--tls-auth-clients", "no"]
         with Server(command, port, f"rediss://localhost:{port}/0") as running:
@@ -190,8 +209,10 @@ def rabbitmq(consumer_timeout):
         Path(folder, "plugins").write_text("[].")
         Path(folder, "rabbitmq.conf").write_text(
             f"listeners.tcp.1 = 127.0.0.1:{port}\ndistribution.listener.interface = 127.0.0.1\n"
-            f"consumer_timeout = {consumer_timeout * 1000}\nchannel_tick_interval = 500\n"
+            f"consumer_timeout = {consumer_timeout * 1000}\n"
         )
+        # How often the timeout is checked, which is otherwise once a minute.
+        Path(folder, "advanced.config").write_text("[{rabbit, [{channel_tick_interval, 500}]}].")
         env = {
             "HOME": folder,
             "ERL_EPMD_ADDRESS": "127.0.0.1",
@@ -200,6 +221,7 @@ def rabbitmq(consumer_timeout):
             "RABBITMQ_DIST_PORT": str(free_port()),
             "RABBITMQ_CONF_ENV_FILE": f"{folder}/none",
             "RABBITMQ_CONFIG_FILE": f"{folder}/rabbitmq.conf",
+            "RABBITMQ_ADVANCED_CONFIG_FILE": f"{folder}/advanced.config",
             "RABBITMQ_ENABLED_PLUGINS_FILE": f"{folder}/plugins",
             "RABBITMQ_MNESIA_BASE": f"{folder}/data",
             "RABBITMQ_LOG_BASE": f"{folder}/logs",

@@ -47,6 +47,16 @@ def _checked_origin(spelling: str) -> str:
     return f"{scheme}://{host}{'' if (scheme, port) in (('http', ':80'), ('https', ':443')) else port}"
 
 
+def _checked_wikidata_service(names: list[str]) -> list[str]:
+    names = [name.strip() for name in names]
+    are_urls = 1 <= len(names) <= 2 and all(re.match(r"https?://[^/@]+(/|$)", name) for name in names)
+    if are_urls:
+        return list(map(_checked_host, names))
+    if [name.lower() for name in names] not in (["query"], ["query-next"]):
+        raise ValueError("it must be query, query-next, or the URL of the main graph and maybe of the scholarly one")
+    return [names[0].lower()]
+
+
 Host = Annotated[str, AfterValidator(_checked_host)]
 Origin = Annotated[str, AfterValidator(_checked_origin)]
 _COMMA_SEPARATED = BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
@@ -62,6 +72,7 @@ class Settings(BaseSettings, Recipe):
 
     db: str = Field("kgbrief.db", min_length=1, repr=False)
     broker: str | None = Field(None, repr=False)
+    broker_options: dict[str, Any] = Field({}, repr=False)
     source: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = Field([], repr=False)
     reference: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
     linker: linking.Method = "ranked"
@@ -79,6 +90,9 @@ class Settings(BaseSettings, Recipe):
     max_file_bytes: int = Field(1 << 40, ge=1)
     allow_host: Annotated[list[Host], NoDecode, _COMMA_SEPARATED] = []
     contact: str = Field("", pattern=r"^[ -~]*$")
+    wikidata_service: Annotated[list[str], NoDecode, _COMMA_SEPARATED, AfterValidator(_checked_wikidata_service)] = [
+        "query"
+    ]
     credentials: dict[Host, SecretStr] = {}
     neighbour_seconds: Seconds = 86_400
     refresh_after: Seconds | None = None
@@ -142,6 +156,8 @@ def load_settings(**options: Any) -> Settings:
         raise UsageError(f"{error}: it must be JSON") from None
     if settings.broker and "db" not in settings.model_fields_set:
         raise UsageError("with a broker, name the database that the workers share: set --db")
+    if (settings.broker or "").startswith("sentinel://") and "master_name" not in settings.broker_options:
+        raise UsageError("""Sentinel needs the master's name: set KGBRIEF_BROKER_OPTIONS='{"master_name": "NAME"}'""")
     return settings.with_credentials_of(settings.source)
 
 

@@ -139,7 +139,7 @@ class Database:
                 self._has_connected = True
                 if self.is_sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-                elif writes:  # a pooler may have handed over a session that was not set up
+                elif writes:  # a pooler's sessions are not set up
                     connection.exec_driver_sql("; ".join(f"SET LOCAL {setting}" for setting in _POSTGRESQL_SETTINGS))
                 yield Transaction(connection, is_exclusive=is_exclusive)
         except exc.TimeoutError as error:
@@ -158,6 +158,8 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
 
 
 def _set_up_postgresql(connection: Any, _: Any) -> None:
-    # Not as start-up options, which PgBouncer refuses.
-    connection.execute("; ".join(f"SET {setting}" for setting in _POSTGRESQL_SETTINGS))
+    """Set up the session, unless it is a pooler's, which would pass the settings on to other programs."""
+    # A pooler makes up the process id that it tells its clients.
+    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+        connection.execute("; ".join(f"SET {setting}" for setting in _POSTGRESQL_SETTINGS))
     connection.commit()

@@ -1,5 +1,9 @@
 """How Celery is set up, and the wake-ups that are all the broker ever carries."""
 
+import ssl
+from typing import Any
+from urllib.parse import urlsplit
+
 from celery import Celery
 from kombu import Connection
 
@@ -7,11 +11,12 @@ from workers.config.settings import Settings
 
 WORK_TASK = "kgbrief.work"
 CONNECT_SECONDS = 5
+_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 30, "socket_connect_timeout": CONNECT_SECONDS}
 
 
-def make_app(settings: Settings, database_id: str) -> Celery:
+def make_app(settings: Settings, database_id: str, app_class: type[Celery] = Celery) -> Celery:
     """Set up Celery with a queue of this database's own, so that several can share a broker."""
-    app = Celery("kgbrief", set_as_current=False, fixups=[])
+    app = app_class("kgbrief", set_as_current=False, fixups=[])
     broker = settings.broker or "memory://"
     app.conf.update(
         # Not `broker_url`, which another application's CELERY_BROKER_URL would override.
@@ -31,9 +36,22 @@ def make_app(settings: Settings, database_id: str) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_connection_timeout=CONNECT_SECONDS,
-        broker_transport_options={"max_retries": 0, "socket_timeout": 30, "socket_connect_timeout": CONNECT_SECONDS},
+        # RabbitMQ closes the channel of a task that outlasts its consumer timeout. The task goes on regardless.
+        broker_channel_error_retry=True,
+        broker_transport_options=_TRANSPORT_OPTIONS | settings.broker_options,
+        broker_use_ssl=_tls_options(broker),
     )
     return app
+
+
+def _tls_options(broker: str) -> dict[str, Any] | None:
+    """Left to itself, kombu accepts any certificate from Redis, and one for any name from RabbitMQ."""
+    url = urlsplit(broker.partition(";")[0])
+    if url.scheme == "rediss":  # `ssl_` options in the URL replace this, and verify unless they say otherwise
+        return {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+    if url.scheme == "amqps":
+        return {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": url.hostname}
+    return None
 
 
 def wake_workers(app: Celery, connection: Connection, wanted: int) -> None:

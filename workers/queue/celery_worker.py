@@ -5,38 +5,33 @@ import os
 import signal
 import socket
 import warnings
-from contextlib import ExitStack
 from typing import Any
 
 from celery import bootsteps
 from celery.exceptions import SecurityWarning
 
 from workers.config.settings import Settings
-from workers.context import Context, Features, open_context
+from workers.context import Features
 from workers.errors import KgbriefError
 from workers.queue import roles
 from workers.queue.broker import make_app
-from workers.queue.celery_task import register_task
+from workers.queue.celery_task import WorkerApp
 from workers.queue.processes import GAVE_UP, HelperProcess
-from workers.queue.runner import Handlers
 from workers.queue.stalls import StallWatch
 
 CHECK_SECONDS = 2.0
+CHILD_START_SECONDS = 120
+"""A spawned child imports everything afresh, which can take longer than the 4 s that Celery allows."""
 
 
 def run_worker(settings: Settings, features: Features, database_id: str, concurrency: int) -> int:
     """Work until stopped, and return the exit status. The caller must hold no database connection.
 
-    This process forks its children again whenever one dies, so it has no threads or connections of its own.
+    This process may fork its children again whenever one dies, so it has no threads or connections of its own.
     """
-    app = make_app(settings, database_id)
-    connections = ExitStack()
+    app = make_app(settings, database_id, WorkerApp)
+    app.conf.update(kgbrief_settings=settings, kgbrief_features=features, worker_proc_alive_timeout=CHILD_START_SECONDS)
     given_up: list[HelperProcess] = []
-
-    @functools.cache
-    def connect_in_child() -> tuple[Context, Handlers]:
-        context = connections.enter_context(open_context(settings, features))
-        return context, features.open_handlers(context)
 
     class Helpers(bootsteps.StartStopStep):  # type: ignore[misc]
         requires = ("celery.worker.components:Timer", "celery.worker.components:Pool")
@@ -60,7 +55,6 @@ def run_worker(settings: Settings, features: Features, database_id: str, concurr
 
         terminate = stop
 
-    register_task(app, connect_in_child)
     app.steps["worker"].add(Helpers)
     app.set_current()
     # Celery warns root of pickled messages, which this worker does not accept.

@@ -8,6 +8,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO
 
 from models.text.wordnet import WordNetMissing
 from workers.config.settings import Settings
@@ -31,7 +33,7 @@ class HelperProcess:
     """A process that runs one role. If it keeps dying young, it is restarted after longer and longer delays."""
 
     def __init__(self, settings: Settings, features: Features, role: Role) -> None:
-        self._instructions = pickle.dumps((os.getpid(), settings, features, role))
+        self._instructions = pickle.dumps((settings, features, role))
         self._early_deaths = 0
         self._restart_at: float | None = None
         self._start()
@@ -46,8 +48,11 @@ class HelperProcess:
         self._started_at = time.monotonic()
         self._restart_at = None
         assert self._process.stdin
-        with self._process.stdin as pipe:  # and not as arguments, where others could read the secrets
-            pipe.write(self._instructions)
+        # The pipe stays open, and the helper ends when it closes. A parent's id would not do, since in a
+        # virtual environment on Windows a launcher stands between the two.
+        self._pipe = self._process.stdin
+        self._pipe.write(self._instructions)  # and not as arguments, where others could read the secrets
+        self._pipe.flush()
 
     def keep_alive(self) -> int | None:
         """Restart the process if that is due. Returns its exit status, once, when it is found to have ended."""
@@ -58,6 +63,7 @@ class HelperProcess:
             if status != GAVE_UP and now >= self._restart_at:
                 self._start()
             return None
+        self._pipe.close()
         # A signal comes from outside, or from one job, so it does not count against the process.
         died_young = status > 0 and now - self._started_at < HEALTHY_AFTER_SECONDS
         self._early_deaths = self._early_deaths + 1 if died_young else 0
@@ -77,6 +83,7 @@ class HelperProcess:
             except subprocess.TimeoutExpired:
                 helper._process.kill()
                 helper._process.wait()
+            helper._pipe.close()
 
 
 def run_role() -> None:
@@ -86,8 +93,9 @@ def run_role() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         tune_process()
-        parent, settings, features, role = pickle.load(sys.stdin.buffer)
-        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+        pipe = _take_standard_input()
+        settings, features, role = pickle.load(pipe)
+        threading.Thread(target=_end_when_closed, args=(pipe,), daemon=True).start()
         with open_context(settings, features) as context:
             role(context)
     except KeyboardInterrupt:
@@ -97,7 +105,14 @@ def run_role() -> None:
         sys.exit(LOST_DATABASE if isinstance(error, DatabaseUnavailable) else GAVE_UP)
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
+def _take_standard_input() -> IO[bytes]:
+    """Move standard input to a file of its own, so that a thread that waits on it holds up no library that looks."""
+    pipe = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return pipe
+
+
+def _end_when_closed(pipe: IO[bytes]) -> None:
+    pipe.read()
     os.kill(os.getpid(), signal.SIGTERM)
