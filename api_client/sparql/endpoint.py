@@ -14,6 +14,7 @@ from api_client.web import Web
 
 MAX_PAGED_ROWS = 1_000_000
 _JSON_RESULTS = "application/sparql-results+json"
+_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _DATASET_PARAMETERS = ("default-graph-uri", "named-graph-uri")
 
 
@@ -155,6 +156,13 @@ class Endpoint:
     def sample(self) -> list[Row]:
         """The answer to the easiest of queries."""
         return self.select("SELECT ?s WHERE { ?s ?p ?o } LIMIT 1")
+
+    def example_subject(self) -> str | None:
+        """The IRI of something that the server describes: one with a label, if there is any."""
+        for predicate in (f"<{_LABEL}>", "?p"):
+            if rows := self.select(f"SELECT ?s WHERE {{ ?s {predicate} ?o FILTER(isIRI(?s)) }} LIMIT 1"):
+                return rows[0].s.value
+        return None
 
     def is_up(self) -> bool:
         """Whether the server answers the easiest of queries. Raises HostUnavailable if it asks for a pause."""

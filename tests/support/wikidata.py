@@ -117,13 +117,16 @@ class Wikidata:
         self.add(f'wd:{item} rdfs:label "{name}"@en, {labels} ; schema:version 1 .')
         self.add("".join(f"wd:Q{800_000_000 + number} wdt:{predicate} wd:{item} ." for number in range(links)))
 
-    def edit(self, item, statements="", is_new=False):
-        """Announce a revision that adds these predicates and objects, which queries see only after the lag."""
+    def edit(self, item, statements="", is_new=False, moves_to=None):
+        """Announce a revision that adds these predicates and objects, which queries see only after the lag.
+
+        With `moves_to`, the item then leaves for that stand-in, as one does that becomes a scholarly article.
+        """
         with self._lock:
             revision = len(self._events) + 2
             event = {"type": "new" if is_new else "edit", "wiki": "wikidatawiki", "namespace": 0, "title": item}
             self._events.append(event | {"timestamp": int(time.time()), "revision": {"new": revision}})
-            self._unapplied.append((time.time() + self._lag, item, revision, statements))
+            self._unapplied.append((time.time() + self._lag, item, revision, statements, moves_to))
 
     def announce(self, event):
         with self._lock:
@@ -180,10 +183,14 @@ class Wikidata:
         version = pyoxigraph.NamedNode("http://schema.org/version")
         with self._lock:
             while self._unapplied and self._unapplied[0][0] <= time.time():
-                _, item, revision, statements = self._unapplied.popleft()
+                _, item, revision, statements, moves_to = self._unapplied.popleft()
                 for quad in list(self._engine.store.quads_for_pattern(pyoxigraph.NamedNode(WD + item), version, None)):
                     self._engine.store.remove(quad)
                 self.add(f"wd:{item} schema:version {revision} ; {statements} .")
+                if moves_to:
+                    for quad in list(self._engine.store.quads_for_pattern(pyoxigraph.NamedNode(WD + item), None, None)):
+                        moves_to._engine.store.add(quad)
+                        self._engine.store.remove(quad)
 
     def _stream(self, request):
         """Start at the present, or a little before the last event seen, and break off after 15 minutes."""

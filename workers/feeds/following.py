@@ -15,7 +15,7 @@ from workers.feeds.kinds import KINDS, FeedOptions, identify
 from workers.feeds.reader import FeedReader
 from workers.graph import loading
 from workers.graph.remote.clients import allow_named, open_web
-from workers.graph.remote.presets import PRESETS
+from workers.graph.remote.presets import find_preset, require_contact
 from workers.graph.store import sources
 from workers.inputs.uris import to_submission
 from workers.queue.leases import announce
@@ -34,10 +34,12 @@ def follow(
     database, settings = context.database, context.settings
     kind, name = identify(options)
     locations = [source.location for source in database.read(sources.of_graph)]
+    require_contact([name, *locations], settings)
     if kind == "sparql" and not locations:
         loading.load(context, [name])
-    if locations and not filters.prefixes and all(location in PRESETS for location in locations):
-        filters = replace(filters, prefixes=[PRESETS[location].prefix for location in locations])
+    presets = [preset for location in locations if (preset := find_preset(location, settings))]
+    if len(presets) == len(locations) and not filters.prefixes:  # these sources know of nothing else
+        filters = replace(filters, prefixes=[preset.prefix for preset in presets])
     started_at = database.write(store.register, name)
     context.listener.note(f"following {name} ({kind})")
 

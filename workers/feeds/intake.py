@@ -24,10 +24,10 @@ class Filters:
     known_only: bool = False
 
     def lets_through(self, change: Change, is_known: bool) -> bool:
-        if change.kind == "deleted":
+        """Whether to act on `change`. Edits to a known entity always pass, since many begin as empty stubs."""
+        if is_known or change.kind == "deleted":
             return True
-        is_new = change.kind == "created" or (change.kind == "published" and not is_known)
-        return (is_new or not self.new_only) and (is_known or not self.known_only)
+        return not self.known_only and not (self.new_only and change.kind == "edited")
 
 
 def take_in(context: Context, transaction: Transaction, changes: Iterable[Change], filters: Filters, kind: str) -> None:
@@ -53,11 +53,14 @@ def take_in(context: Context, transaction: Transaction, changes: Iterable[Change
     submissions.submit_entities(transaction, published, Priority.FRESH, allow_shrink=context.settings.allow_shrink)
 
 
-def _latest_of_each(changes: Iterable[Change], filters: Filters, known: Collection[str]) -> dict[str, Change]:
+def _latest_of_each(changes: Sequence[Change], filters: Filters, known: Collection[str]) -> dict[str, Change]:
     """Of several events about one entity the latest wins, in whatever order they came."""
+    let_in = {
+        change.iri for change in changes if change.kind != "deleted" and filters.lets_through(change, is_known=False)
+    }
     latest: dict[str, Change] = {}
     for change in changes:
-        if filters.lets_through(change, change.iri in known):
+        if filters.lets_through(change, is_known=change.iri in known or change.iri in let_in):
             earlier = latest.get(change.iri, change)
             revision = max(change.revision or 0, earlier.revision or 0) or None
             latest[change.iri] = (earlier if _is_older(change, earlier.at) else change)._replace(revision=revision)

@@ -14,7 +14,7 @@ from workers.graph.changes import SourcesChanged
 from workers.graph.invalidation import invalidate
 from workers.graph.loader import FileSet
 from workers.graph.remote.kinds import kind_and_url
-from workers.graph.remote.presets import PRESETS
+from workers.graph.remote.presets import PRESETS, require_contact
 from workers.graph.store import fetched, sources
 from workers.graph.store.sources import REFERENCE_GRAPH, SOURCE_GRAPH, Source
 from workers.queue.leases import Lease
@@ -61,6 +61,11 @@ def load(context: Context, locations: Iterable[str | Path], graph: str = SOURCE_
             context.listener.note(f"added the source {location}")
     if file_sets:
         loader.as_loader(context, lambda lease: loader.update(lease, file_sets))
+
+
+def require_contact_for_sources(context: Context) -> None:
+    """Stop a process that is about to work for long, if all its requests to a source would be refused."""
+    require_contact((source.location for source in context.database.read(sources.of_graph)), context.settings)
 
 
 def reload_changed_files(context: Context) -> None:
@@ -130,6 +135,7 @@ def _file_set(path: Path, graph: str, *, trusts_signatures: bool = False) -> Fil
 def _add_endpoint(transaction: Transaction, context: Context, location: str) -> bool:
     if sources.find(transaction, location):
         return False
+    require_contact([location], context.settings)
     fetched.expire_neighbours(transaction)
     transaction.lock_exclusive()
     if sources.find(transaction, location):  # another process was quicker

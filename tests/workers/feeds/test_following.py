@@ -144,8 +144,10 @@ def test_a_burst_is_one_fetch_and_filters_apply(kgbrief, db, serve):
     assert sql(db, "SELECT uri FROM report_attempts") == [(EX + "a",)]
     both = feed_of(serve, {"uri": EX + "a"}, {"uri": EX + "b"})
     kgbrief("follow", both, "--once", "--known-only")
-    kgbrief("follow", both, "--once", "--new-only")
-    assert sorted(sql(db, "SELECT uri FROM report_attempts")) == [(EX + "a",), (EX + "a",), (EX + "b",)]
+    assert sql(db, "SELECT uri FROM report_attempts") == [(EX + "a",), (EX + "a",)]
+    news = feed_of(serve, {"uri": EX + "b", "type": "create"}, {"uri": EX + "c", "type": "update"})
+    kgbrief("follow", news, "--once", "--new-only")
+    assert set(labels(db)) == {EX + "a", EX + "b"}
     kgbrief("forget", EX + "b")
     kgbrief("follow", both, "--once")
     assert set(labels(db)) == {EX + "a"}

@@ -14,7 +14,9 @@ def follow(
     feed: Annotated[str, Argument(metavar="URL|FOLDER|-", show_default=False)],
     kind: Annotated[str | None, Option(metavar="K", help="What a URL is: wikimedia, sse, ldes or sparql.")] = None,
     prefix: Annotated[list[str] | None, Option(metavar="IRI", help="Only IRIs that start so. Repeatable.")] = None,
-    new_only: Annotated[bool, Option("--new-only", help="Only entities that have just been created.")] = False,
+    new_only: Annotated[
+        bool, Option("--new-only", help="Only new entities, and edits to those in the database.")
+    ] = False,
     known_only: Annotated[bool, Option("--known-only", help="Only entities that are in the database.")] = False,
     wiki: Annotated[list[str] | None, Option(metavar="NAME", help="wikimedia: such as enwiki. Repeatable.")] = None,
     namespace: Annotated[list[int] | None, Option(metavar="N", help="wikimedia: default 0. Repeatable.")] = None,
@@ -40,9 +42,11 @@ def follow(
     from workers.feeds import following
     from workers.feeds.intake import Filters
     from workers.feeds.kinds import FeedOptions, identify
+    from workers.graph.remote.presets import require_contact
 
     options = FeedOptions(feed, kind, wiki or (), namespace or (), uri_field, modified or (), poll)
-    identify(options)  # a mistyped feed should not leave a database behind
+    _, location = identify(options)  # a feed that cannot be followed should not leave a database behind
+    require_contact([location], call.settings)
     call.settings = call.settings.with_credentials_of([feed])
     context = call.open_and_load()
     if counts := following.follow(context, options, Filters(prefix or (), new_only, known_only), once, concurrency):

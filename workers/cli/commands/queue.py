@@ -27,10 +27,12 @@ def worker(call: Invocation, concurrency: Concurrency = None) -> None:
     kgbrief worker --db postgresql://localhost/kg --broker redis://localhost
     """
     from workers.enrichment.settings import prepare_worker
+    from workers.graph.loading import require_contact_for_sources
     from workers.queue.working import work_until_stopped
 
     context = call.open_for_loading()
     prepare_worker(context)
+    require_contact_for_sources(context)
     call.failed = work_until_stopped(context, concurrency) != 0
 
 

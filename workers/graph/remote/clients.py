@@ -7,14 +7,14 @@ from pkgutil import resolve_name
 from api_client.addresses import AddressGuard, origin_of
 from api_client.entities import RemoteSource
 from api_client.linked_data import LinkedDataSource
-from api_client.sparql import Endpoint, SparqlSource
+from api_client.sparql import Endpoint, SparqlSource, SplitGraphSource
 from api_client.web import Gate, Web
 from models.graph.description import INCOMING_CAP
 from workers.config.settings import Settings
 from workers.context import Context
 from workers.graph.remote.gate import HostGate
 from workers.graph.remote.kinds import KINDS, kind_and_url
-from workers.graph.remote.presets import PRESETS
+from workers.graph.remote.presets import endpoint_urls, find_preset
 from workers.graph.store import sources
 from workers.graph.store.sources import LINKED_DATA, Source
 
@@ -38,20 +38,21 @@ def allow_named(guard: AddressGuard, locations: Iterable[str]) -> None:
             guard.allow(origin_of(location))
 
 
-def open_endpoint(web: Web, location: str) -> Endpoint:
-    url = PRESETS[location].url if location in PRESETS else location
+def open_endpoint(web: Web, url: str) -> Endpoint:
     allow_named(web.guard, [url])
     return Endpoint(web, url)
 
 
-def open_sparql(web: Web, location: str) -> SparqlSource:
-    prefix = PRESETS[location].prefix if location in PRESETS else ""
-    return SparqlSource(open_endpoint(web, location), INCOMING_CAP, prefix)
+def open_sparql(web: Web, url: str, prefix: str = "") -> SparqlSource:
+    return SparqlSource(open_endpoint(web, url), INCOMING_CAP, prefix)
 
 
-def open_source(web: Web, source: Source) -> RemoteSource:
+def open_source(web: Web, source: Source, settings: Settings) -> RemoteSource:
     if source.kind == LINKED_DATA.kind:
         return LinkedDataSource(web)
+    if preset := find_preset(source.location, settings):
+        main, *rest = (open_sparql(web, url, preset.prefix) for url in endpoint_urls(source.location, settings))
+        return SplitGraphSource(main, rest[0]) if rest else main
     kind, url = kind_and_url(source.location)
     allow_named(web.guard, [url])
     client: RemoteSource = resolve_name(KINDS[kind])(web, url)
@@ -73,7 +74,10 @@ class RemoteClients:
         self.gate.begin(owner)
         if LINKED_DATA in remotes:  # a feed's entities are often served by its own host
             allow_named(self._web.guard, self._context.database.read(sources.followed_locations))
-        self._clients = {source: self._clients.get(source) or open_source(self._web, source) for source in remotes}
+        settings = self._context.settings
+        self._clients = {
+            source: self._clients.get(source) or open_source(self._web, source, settings) for source in remotes
+        }
         return {source.id: client for source, client in self._clients.items()}
 
     def close(self) -> None:
