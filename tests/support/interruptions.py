@@ -79,7 +79,7 @@ def _signal_between_transactions(how, moment):
                 is_over = moment()
                 is_asking = False
                 if is_over:
-                    os.kill(os.getpid(), how)
+                    signal.raise_signal(how)
             in_use.add(record)
 
     event.listen(Pool, "checkin", lambda _connection, record: in_use.discard(record))
@@ -93,7 +93,7 @@ def _signal_before_commit(how, condition):
         nonlocal is_over
         if not is_over and condition(connection):
             is_over = True
-            os.kill(os.getpid(), how)
+            signal.raise_signal(how)
 
 
 @contextmanager
