@@ -12,6 +12,7 @@ from api_client.blank_nodes import is_blank
 from api_client.entities import Document, Fetched, Links
 from api_client.errors import FetchError, HostUnavailable, NotFound, TryLater
 from api_client.rdf.answers import ACCEPT, read_answer
+from api_client.rdf.contexts import ContextLoader, refuse_context
 from api_client.web import Web
 
 SECONDS_FOR_A_BATCH = 2.0
@@ -25,8 +26,9 @@ _SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 class LinkedDataSource:
     """A source that dereferences each IRI, one request a document."""
 
-    def __init__(self, web: Web) -> None:
+    def __init__(self, web: Web, load_context: ContextLoader = refuse_context) -> None:
         self._web = web
+        self._load_context = load_context
         self._last_good: dict[str, str] = {}
         """For each host, a URL that has worked."""
         self._documents: dict[str, Document] = {}
@@ -113,7 +115,7 @@ class LinkedDataSource:
         answer = self._web.fetch(url, ACCEPT)
         scope = hashlib.blake2b(url.encode(), digest_size=8).hexdigest()
         document: Document = {}
-        for subject, predicate, value, _ in read_answer(answer):
+        for subject, predicate, value, _ in read_answer(answer, self._load_context):
             # Two documents may use one label for different blank nodes.
             subject, value = (f"_:{scope}{term[2:]}" if is_blank(term) else term for term in (subject, value))
             document.setdefault(subject, {}).setdefault(predicate, []).append(value)

@@ -77,6 +77,10 @@ def upgrade_graph() -> None:
     op.add_column("sources", sa.Column("origin", sa.Text))
     op.add_column("sources", sa.Column("signature", sa.Text))
     op.add_column("sources", required("checked_at", sa.Double, "0"))
+    op.add_column("sources", required("encoding", sa.Text, "'utf-8'"))
+    op.create_table(
+        "contexts", primary("key", sa.BigInteger), required("url", sa.Text), required("document", sa.LargeBinary)
+    )
     run("UPDATE sources SET origin = location WHERE kind = 'file'")
     # When a file was loaded is not known. The nearest that is, is when it was last read from.
     now = "(julianday('now') - 2440587.5) * 86400" if is_sqlite() else "extract(epoch FROM now())"

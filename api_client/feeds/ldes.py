@@ -12,6 +12,7 @@ from api_client.entities import Document, Links
 from api_client.errors import FetchError, HostUnavailable, NeverWorks, NotFound, TryLater
 from api_client.feeds.feed import Change, Update, parse_timestamp
 from api_client.rdf.answers import ACCEPT, read_answer
+from api_client.rdf.contexts import ContextLoader, refuse_context
 from api_client.web import Answer, Web
 
 TREE, LDES = "https://w3id.org/tree#", "https://w3id.org/ldes#"
@@ -46,8 +47,11 @@ class _OpenPage(NamedTuple):
 class LinkedDataEventStream:
     """A feed of the members of all pages that `url` leads to, each member once."""
 
-    def __init__(self, web: Web, url: str, pause: float | None = None) -> None:
+    def __init__(
+        self, web: Web, url: str, pause: float | None = None, load_context: ContextLoader = refuse_context
+    ) -> None:
         self._web = web
+        self._load_context = load_context
         self._url = url
         self._chosen_pause = pause
         self.pause: float | None = pause or 10.0
@@ -91,7 +95,7 @@ class LinkedDataEventStream:
         if answer.is_unchanged:
             return [], {url: pages[url]}
         page: Document = {}
-        for subject, predicate, value, _ in read_answer(answer):
+        for subject, predicate, value, _ in read_answer(answer, self._load_context):
             page.setdefault(subject, {}).setdefault(predicate, []).append(value)
         is_root = url == self._url
         if is_root and not any(name.startswith((TREE, LDES)) for links in page.values() for name in links):

@@ -1,6 +1,7 @@
 """N-Triples and N-Quads, where a bad line need not cost its neighbours."""
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterator
 from typing import IO
@@ -8,7 +9,8 @@ from typing import IO
 import pyoxigraph
 
 from api_client import iris
-from api_client.rdf.syntax import BLOCK_BYTES, MAX_LINE_BYTES, MAX_NESTING, Quad, RdfError, term
+from api_client.rdf.syntax import BLOCK_BYTES, MAX_LINE_BYTES, Quad, RdfError
+from api_client.rdf.triple_terms import check_nesting, plain_quads
 
 _POSITION = re.compile(r"^Parser error .*?: ")
 
@@ -33,13 +35,8 @@ def read_lines(stream: IO[bytes], on_bad_line: Callable[[RdfError], None]) -> It
 
 
 def _parse(block: bytes, lenient: bool) -> list[Quad]:
-    # The parser overflows its stack on deeply nested triple terms.
-    if block.count(b"<<(") > MAX_NESTING:
-        raise RdfError("RDF 1.2 triple terms are not supported")
-    return [
-        (term(quad.subject), quad.predicate.value, term(quad.object), term(quad.graph_name))
-        for quad in pyoxigraph.parse(block, pyoxigraph.RdfFormat.N_QUADS, lenient=lenient)
-    ]
+    check_nesting(io.BytesIO(block))
+    return list(plain_quads(pyoxigraph.parse(block, pyoxigraph.RdfFormat.N_QUADS, lenient=lenient)))
 
 
 def _parse_line(line: bytes) -> list[Quad]:

@@ -1,5 +1,6 @@
 """RDF/XML, through rdflib because it honours a declared encoding."""
 
+import codecs
 from collections.abc import Iterator
 from typing import IO, Any, cast
 from urllib.parse import urljoin
@@ -75,9 +76,43 @@ class _BoundedHandler(_VerbatimHandler):
         super().characters(content)
 
 
+class _Declaration:
+    """The encoding that a document declares, to tell when its bytes are in another."""
+
+    def __init__(self) -> None:
+        self._encoding = "UTF-8"
+        self._is_borne_out = False
+
+    def note(self, version: str, encoding: str | None, standalone: int) -> None:
+        self._encoding = encoding or self._encoding
+
+    def check_not_utf8(self, block: bytes) -> None:
+        """Refuse UTF-8 that is declared as a one-byte encoding, in which it would parse as garbled text."""
+        if self._is_borne_out or self._encoding.upper().startswith("UTF") or block.isascii():
+            return
+        if _is_utf8(block):
+            raise RdfError(f"it declares the encoding {self._encoding}, but is UTF-8; correct its XML declaration")
+        self._is_borne_out = True
+
+    def blame(self, block: bytes) -> str | None:
+        """Return the reason that `block` did not parse, if it is the encoding."""
+        if self._encoding.upper() == "UTF-8" and b"\0" not in block and not _is_utf8(block):
+            return "it is not in the encoding UTF-8; name its real encoding in its XML declaration"
+        return None
+
+
+def _is_utf8(block: bytes) -> bool:
+    """Whether `block` is UTF-8, apart from characters that its ends have cut."""
+    try:
+        codecs.utf_8_decode(block.lstrip(bytes(range(0x80, 0xC0))), "strict", False)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def read_rdfxml(stream: IO[bytes], base: str) -> Iterator[Quad]:
     """Parse a block at a time, resolving relative IRIs against `base`."""
-    sink = _Sink()
+    sink, declaration, block = _Sink(), _Declaration(), b""
     parser: Any = ExpatParser(namespaceHandling=True)
     parser._source.setPublicId(base)
     handler = _BoundedHandler(cast(rdflib.Graph, sink))
@@ -88,13 +123,15 @@ def read_rdfxml(stream: IO[bytes], base: str) -> Iterator[Quad]:
         # rdflib joins the pieces of a text one by one, which takes minutes when entities make millions.
         parser._parser.buffer_size = BLOCK_BYTES
         parser._parser.buffer_text = True
+        parser._parser.XmlDeclHandler = declaration.note
         while block := stream.read(BLOCK_BYTES):
             parser.feed(block)
+            declaration.check_not_utf8(block)
             yield from sink
             sink.clear()
         parser.close()
     except SAXParseException as error:
-        raise RdfError(error.getMessage(), error.getLineNumber()) from error
+        raise RdfError(declaration.blame(block) or error.getMessage(), error.getLineNumber()) from error
     except (ParserError, ValueError, LookupError) as error:
         raise RdfError(str(error), parser.getLineNumber()) from error
     yield from sink

@@ -47,6 +47,4 @@ def term(node: object) -> str:
     """A node of pyoxigraph's as a string. The default graph is the empty string."""
     if isinstance(node, pyoxigraph.NamedNode):
         return node.value
-    if isinstance(node, pyoxigraph.Triple):
-        raise RdfError("RDF 1.2 triple terms are not supported")
     return "" if isinstance(node, pyoxigraph.DefaultGraph) else str(node)

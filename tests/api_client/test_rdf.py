@@ -7,7 +7,7 @@ import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from api_client.rdf import RdfError, read_triples, reader
+from api_client.rdf import RdfError, json_ld, read_triples
 from api_client.rdf.answers import read_answer
 from api_client.rdf.syntax import literal
 from api_client.web import Answer
@@ -103,7 +103,7 @@ def test_refusals(syntax, text, reason):
 
 
 def test_brackets_in_json_strings_are_no_nesting(monkeypatch):
-    monkeypatch.setattr(reader, "BLOCK_BYTES", 7)
+    monkeypatch.setattr(json_ld, "BLOCK_BYTES", 7)
     assert len(read('{"@id": "http://a/s", "http://a/p": "' + '[\\"{\\\\' * 500 + '"}', "json-ld")) == 1
 
 

@@ -45,17 +45,27 @@ STORE: Group = {
     "db": _text("PATH|URL", "A SQLite file or a PostgreSQL URL. Default: kgbrief.db."),
     "broker": _text("URL", "A Celery broker, such as redis://localhost. Default: none, work here."),
 }
-STRICT: Group = {"strict": Annotated[bool | None, Option("--strict", help="Stop at a bad line.", show_default=False)]}
+STRICT: Group = {
+    "strict": Annotated[bool | None, Option("--strict", help="Stop at a bad line.", show_default=False)],
+    "encoding": _text("NAME", "The encoding of the files named, such as windows-1252. Default: utf-8."),
+}
+CONTEXTS: Group = {"context": _text("URL=FILE", "A local copy of a JSON-LD context. Repeatable.", repeats=True)}
 SHRINKING: Group = {
     "allow_shrink": Annotated[
         bool | None,
         Option("--allow-shrink", help="Accept a load or refresh that removes most of a source.", show_default=False),
     ]
 }
-SOURCES: Group = {
-    "source": _text("S", "RDF files, a SPARQL endpoint's URL, dbpedia or wikidata. Repeatable.", repeats=True),
-    "reference": _text("FILE", "RDF files of the knowledge base to link to. Repeatable.", repeats=True),
-} | STRICT
+SOURCES: Group = (
+    {
+        "source": _text(
+            "S", "RDF files, tables, a SPARQL endpoint's URL, dbpedia or wikidata. Repeatable.", repeats=True
+        ),
+        "reference": _text("FILE", "RDF files or tables of the knowledge base to link to. Repeatable.", repeats=True),
+    }
+    | STRICT
+    | CONTEXTS
+)
 RECIPE: Group = {
     "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
     "summarizer": _method(summaries.Method, "none"),

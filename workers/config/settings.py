@@ -1,5 +1,6 @@
 """Settings: an option, else `KGBRIEF_<NAME>`, else `kgbrief.toml` in the current folder."""
 
+import codecs
 import difflib
 import re
 import tomllib
@@ -57,8 +58,28 @@ def _checked_wikidata_service(names: list[str]) -> list[str]:
     return [names[0].lower()]
 
 
+def _checked_encoding(name: str) -> str:
+    """Return Python's own name for an encoding of text."""
+    try:
+        b"text".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise ValueError(f"{name!r} is not an encoding such as windows-1252 or utf-16") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
+def _split_context(pair: Any) -> Any:
+    """Split `URL=FILE` at its last `=`, since a URL may hold others."""
+    if not isinstance(pair, str):
+        return pair
+    url, _, file = pair.rpartition("=")
+    if not (url and file):
+        raise ValueError(f"{pair!r} is not of the form URL=FILE")
+    return url, Path(file).expanduser()
+
+
 Host = Annotated[str, AfterValidator(_checked_host)]
 Origin = Annotated[str, AfterValidator(_checked_origin)]
+ContextCopy = Annotated[tuple[str, Path], BeforeValidator(_split_context)]
 _COMMA_SEPARATED = BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -77,6 +98,8 @@ class Settings(BaseSettings, Recipe):
     reference: Annotated[list[str], NoDecode, _COMMA_SEPARATED] = []
     linker: linking.Method = "ranked"
     strict: bool = False
+    encoding: Annotated[str, AfterValidator(_checked_encoding)] = "utf-8"
+    context: Annotated[list[ContextCopy], NoDecode, _COMMA_SEPARATED] = []
     allow_shrink: bool = False
     max_wait: Seconds = 60
     batch_size: int = Field(1000, ge=1, le=10_000)

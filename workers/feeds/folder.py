@@ -65,12 +65,12 @@ class Folder:
 
     def _list_files(self) -> Listing:
         listing = {}
-        for path in self._path.rglob("*"):
-            name = path.relative_to(self._path).as_posix()
+        names = (path.relative_to(self._path) for path in self._path.rglob("*"))
+        for name in files.graph_files(name for name in names if "/." not in f"/{name.as_posix()}"):
             with suppress(FileNotFoundError):
-                if files.is_rdf_name(path) and "/." not in f"/{name}" and path.is_file():
-                    status = path.stat()
-                    listing[name] = f"{status.st_size} {status.st_mtime_ns}"
+                if (self._path / name).is_file():
+                    status = (self._path / name).stat()
+                    listing[name.as_posix()] = f"{status.st_size} {status.st_mtime_ns}"
         return listing
 
     def _location(self, name: str) -> str:
@@ -135,7 +135,11 @@ class Folder:
         context, step = self._context, []
         for name, action in actions.items():
             if action != "clear":  # which holds patterns, and not triples
-                triples = list(files.read_file(context, self._path / name, self._path, strict=True))
+                triples = list(
+                    files.read_file(
+                        context, self._path / name, self._path, encoding=context.settings.encoding, strict=True
+                    )
+                )
                 step.append(Changeset(name, position, adds=action != "removed", triples=triples))
         return loader.as_loader(
             context,

@@ -9,6 +9,7 @@ from api_client.feeds.feed import Feed
 from api_client.feeds.ldes import LinkedDataEventStream
 from api_client.feeds.polling import ModifiedSince
 from api_client.iris import without_credentials
+from api_client.remote_contexts import RemoteContexts
 from api_client.sparql import Endpoint
 from api_client.web import Web
 from models.graph.vocabulary import expand
@@ -16,6 +17,7 @@ from workers.context import Context
 from workers.errors import UsageError
 from workers.feeds.folder import Folder
 from workers.feeds.standard_input import StandardInput
+from workers.graph.contexts import KeptContexts
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,16 @@ KINDS: dict[str, Callable[[Context, Web, str, FeedOptions], Feed]] = {
         web, url, wikimedia.recent_changes(options.wikis, options.namespaces or (0,))
     ),
     "sse": lambda _, web, url, options: sse.EventStream(web, url, sse.by_field(options.uri_field or "uri")),
-    "ldes": lambda _, web, url, options: LinkedDataEventStream(web, url, options.poll_seconds),
+    "ldes": lambda context, web, url, options: LinkedDataEventStream(
+        web, url, options.poll_seconds, RemoteContexts(web, KeptContexts(context))
+    ),
     "sparql": lambda _, web, url, options: ModifiedSince(
         Endpoint(web, url),
         list(map(expand, options.modified or ("dct:modified", "schema:dateModified"))),
         options.poll_seconds,
     ),
     "folder": lambda context, _, path, options: Folder(context, Path(path), options.poll_seconds),
-    "stdin": lambda _, __, ___, options: StandardInput(options.uri_field),
+    "stdin": lambda context, _, __, options: StandardInput(options.uri_field, context.settings.encoding),
 }
 
 

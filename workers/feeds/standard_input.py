@@ -16,12 +16,13 @@ class StandardInput:
 
     pause: float | None = None
 
-    def __init__(self, field: str | None) -> None:
+    def __init__(self, field: str | None, encoding: str) -> None:
         self._field = field
+        self._encoding = encoding
 
     def read(self, marks: Mapping[str, str]) -> Iterator[Update]:
         interpret = by_field("uri")
-        for number, line in enumerate(map(str.strip, read_lines(Path("-"))), 1):
+        for number, line in enumerate(map(str.strip, read_lines(Path("-"), self._encoding)), 1):
             if not line or line[0] == "#" or (number == 1 and line.lower() in USUAL_NAMES):
                 continue
             try:

@@ -1,7 +1,7 @@
 """The loader, which alone changes the stored files. New triples are written unseen, and appear in one transaction."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,8 @@ from workers.graph.invalidation import invalidate
 from workers.graph.shrinking import check_files
 from workers.graph.store import fetched, parts, sources
 from workers.graph.store.sources import FILE, INPUT_PREFIX, SOURCE_GRAPH, Source
+from workers.graph.table_graphs import table_iri
+from workers.graph.unpacking import bare_name
 from workers.queue.job import Priority
 from workers.queue.leases import Lease, LeaseLost, try_lease
 from workers.queue.store import leases
@@ -101,8 +103,8 @@ def _update_set(
     for location, path in paths.items():
         try:
             earlier = loaded.get(location)
-            source = _inspect(file_set, path, location, earlier)
-            if earlier and earlier.content_hash == source.content_hash:
+            source = _inspect(file_set, path, location, earlier, context.settings.encoding)
+            if earlier and (earlier.content_hash, earlier.encoding) == (source.content_hash, source.encoding):
                 unchanged.append(earlier._replace(origin=source.origin, signature=source.signature))
             else:
                 source = _write_unseen(lease, file_set.graph, source, path)
@@ -116,6 +118,7 @@ def _update_set(
     obsolete = [source for location, source in loaded.items() if location not in paths and file_set.is_obsolete(source)]
     replaced = [loaded[source.location] for source in new if source.location in loaded]
     if new or obsolete:
+        _check_table_names({*loaded, *paths} - {source.location for source in obsolete})
         whole = {source.id: source for source in loaded.values() if source.origin == str(file_set.origin)}
         whole |= {source.id: source for source in (*unchanged, *replaced, *obsolete)}
         check_files(context, file_set.origin, list(whole.values()), replaced + obsolete, new)
@@ -130,19 +133,33 @@ def _update_set(
     return unchanged
 
 
-def _inspect(file_set: FileSet, path: Path, location: str, earlier: Source | None) -> Source:
+def _check_table_names(locations: Iterable[str]) -> None:
+    """Refuse two tables of one name in a graph, since rows with equal keys would become one entity."""
+    by_iri: dict[str, Path] = {}
+    for path in filter(files.is_table, map(Path, sorted(locations))):
+        other = by_iri.setdefault(table_iri(bare_name(path)), path)
+        if other != path:
+            raise InputError(
+                f"the tables {other} and {path} have the same name, from which the IRIs of their rows are made; "
+                "rename one, or drop the earlier one with `kgbrief load --drop`"
+            )
+
+
+def _inspect(file_set: FileSet, path: Path, location: str, earlier: Source | None, encoding: str) -> Source:
+    if earlier and file_set.trusts_signatures:  # it was not named, so neither was its encoding
+        encoding = earlier.encoding
     signature = files.signature(path)
     if earlier and earlier.signature == signature and file_set.trusts_signatures:
         content_hash = earlier.content_hash
     else:
         content_hash = files.content_hash(path)
-    return Source(0, FILE, location, str(file_set.origin), content_hash, signature)
+    return Source(0, FILE, location, str(file_set.origin), content_hash, signature, encoding=encoding)
 
 
 def _write_unseen(lease: Lease, graph: str, source: Source, path: Path) -> Source:
     source = lease.write(sources.add, graph, source, visible=False)
     count = 0
-    for outgoing, incoming in files.chunks(files.read_file(lease.context, path)):
+    for outgoing, incoming in files.chunks(files.read_file(lease.context, path, encoding=source.encoding)):
         for rows in in_batches(parts.to_rows(source.id, outgoing, incoming), PARTS_AT_A_TIME):
             lease.write(parts.add, rows)
         count += sum(len(terms) for links in outgoing.values() for terms in links.values())

@@ -9,7 +9,7 @@ from api_client.iris import without_credentials
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.errors import InputError, UsageError
-from workers.graph import changesets, files, loader
+from workers.graph import changesets, contexts, files, loader
 from workers.graph.changes import SourcesChanged
 from workers.graph.invalidation import invalidate
 from workers.graph.loader import FileSet
@@ -33,7 +33,7 @@ def locate(name: str) -> str | Path:
         return without_credentials(url if kind == "sparql" else name)
     path = Path(name).expanduser()
     if path.is_dir() and not _files_of(path):
-        raise InputError(f"{path} holds no RDF files")
+        raise InputError(f"{path} holds no RDF files and no tables")
     if not (path.is_dir() or path.is_file()):
         raise InputError(
             f"{without_credentials(name)}: no such file, and neither a URL nor one of {', '.join(PRESETS)}"
@@ -49,6 +49,7 @@ def load_named(context: Context) -> None:
 
 def load(context: Context, locations: Iterable[str | Path], graph: str = SOURCE_GRAPH) -> None:
     """Add sources to a graph. A file or folder that was loaded before is replaced by what it is now."""
+    contexts.keep_given(context)
     file_sets = []
     for location in locations:
         if isinstance(location, Path):
@@ -115,7 +116,7 @@ def _origin(path: Path) -> Path:
 def _files_of(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = (child for child in path.iterdir() if child.is_file() and files.is_rdf_name(child))
+    found = files.graph_files(child for child in path.iterdir() if child.is_file())
     return sorted(child for child in found if not changesets.parse_name(child.name))
 
 

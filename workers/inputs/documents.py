@@ -73,7 +73,7 @@ def _span(mention: Any, length: int) -> tuple[int, int]:
 
 def read_documents(context: Context, path: Path) -> Iterator[Document]:
     """Yield the documents of a file. A plain text file is one document, named after the file."""
-    lines, name, suffix = read_lines(path), name_of(path), path.suffix.lower()
+    lines, name, suffix = read_lines(path, context.settings.encoding), name_of(path), path.suffix.lower()
     sample = list(islice(lines, 50))
     lines = chain(sample, lines)
     if suffix in (".csv", ".tsv"):

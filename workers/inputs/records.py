@@ -29,7 +29,7 @@ def read_records(
 
     A line for which `convert` raises ValueError is refused.
     """
-    for number, line in enumerate(lines or read_lines(path), 1):
+    for number, line in enumerate(lines or read_lines(path, context.settings.encoding), 1):
         if line.strip():
             try:
                 record = parse_json(line)

@@ -27,7 +27,7 @@ Entry = tuple[int, str | ValueError]
 
 def read_uri_list(context: Context, path: Path, column: str | None = None) -> Iterator[Submission]:
     """Yield the URIs of a file. Bad lines go to the listener, and the rest go through."""
-    lines = read_lines(path)
+    lines = read_lines(path, context.settings.encoding)
     sample = list(islice(lines, SAMPLE_LINES))
     suffix = path.suffix.lower()
     try:

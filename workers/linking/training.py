@@ -34,7 +34,7 @@ FOLDS = 4
 def set_names(context: Context, path: Path) -> None:
     """Replace the prior with a file of name, IRI and weight, and queue the documents that this affects."""
     rows = []
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, context.settings.encoding), 1):
         try:
             rows.append(_to_name_row(line))
         except ValueError as error:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from models.communities import Method as GroupingMethod
 from models.matching import Method as MatchMethod
 from workers.cli.framework import Invocation, command
-from workers.cli.options import PIPELINE, SHRINKING, STRICT, WAITING, Format, FormatOption, NoWait
+from workers.cli.options import CONTEXTS, PIPELINE, SHRINKING, STRICT, WAITING, Format, FormatOption, NoWait
 
 if TYPE_CHECKING:
     from workers.context import Context
@@ -51,7 +51,7 @@ def _print_pairs(call: Invocation, context: "Context", key: int, form: MappingFo
         output.print_records(found, pairs.COLUMNS, Format(form))
 
 
-@command(STRICT, SHRINKING, WAITING)
+@command(STRICT, CONTEXTS, SHRINKING, WAITING)
 def match(
     call: Invocation,
     first: First,
@@ -84,7 +84,7 @@ def match(
     _print_pairs(call, context, key, form, advice)
 
 
-@command(STRICT, SHRINKING, WAITING)
+@command(STRICT, CONTEXTS, SHRINKING, WAITING)
 def align(
     call: Invocation,
     first: First,

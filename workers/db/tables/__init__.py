@@ -8,6 +8,7 @@ from workers.db.tables.columns import metadata
 from workers.db.tables.graph import (
     changeset_triples,
     changesets,
+    contexts,
     descriptions,
     file_parts,
     hosts,
@@ -36,6 +37,7 @@ __all__ = [
     "changeset_triples",
     "changesets",
     "communities",
+    "contexts",
     "corrections",
     "decisions",
     "descriptions",

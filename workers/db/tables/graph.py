@@ -21,8 +21,14 @@ sources = Table(
     # When the file was last seen to hold these triples.
     required("checked_at", Double, "0"),
     required("triples", BigInteger, "0"),
+    required("encoding", Text, "'utf-8'"),
     equality_index("sources_by_location", "location"),
     sqlite_autoincrement=True,
+)
+
+# Remote JSON-LD contexts, each fetched once or given by the user.
+contexts = Table(
+    "contexts", metadata, primary("key", BigInteger), required("url", Text), required("document", LargeBinary)
 )
 
 # A file is read a chunk at a time, and each chunk gives one part for each node in it.

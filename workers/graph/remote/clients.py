@@ -7,11 +7,13 @@ from pkgutil import resolve_name
 from api_client.addresses import AddressGuard, origin_of
 from api_client.entities import RemoteSource
 from api_client.linked_data import LinkedDataSource
+from api_client.remote_contexts import RemoteContexts
 from api_client.sparql import Endpoint, SparqlSource, SplitGraphSource
 from api_client.web import Gate, Web
 from models.graph.description import INCOMING_CAP
 from workers.config.settings import Settings
 from workers.context import Context
+from workers.graph.contexts import KeptContexts
 from workers.graph.remote.gate import HostGate
 from workers.graph.remote.kinds import KINDS, kind_and_url
 from workers.graph.remote.presets import endpoint_urls, find_preset
@@ -48,8 +50,6 @@ def open_sparql(web: Web, url: str, prefix: str = "") -> SparqlSource:
 
 
 def open_source(web: Web, source: Source, settings: Settings) -> RemoteSource:
-    if source.kind == LINKED_DATA.kind:
-        return LinkedDataSource(web)
     if preset := find_preset(source.location, settings):
         main, *rest = (open_sparql(web, url, preset.prefix) for url in endpoint_urls(source.location, settings))
         return SplitGraphSource(main, rest[0]) if rest else main
@@ -74,11 +74,13 @@ class RemoteClients:
         self.gate.begin(owner)
         if LINKED_DATA in remotes:  # a feed's entities are often served by its own host
             allow_named(self._web.guard, self._context.database.read(sources.followed_locations))
-        settings = self._context.settings
-        self._clients = {
-            source: self._clients.get(source) or open_source(self._web, source, settings) for source in remotes
-        }
+        self._clients = {source: self._clients.get(source) or self._open(source) for source in remotes}
         return {source.id: client for source, client in self._clients.items()}
+
+    def _open(self, source: Source) -> RemoteSource:
+        if source.kind == LINKED_DATA.kind:
+            return LinkedDataSource(self._web, RemoteContexts(self._web, KeptContexts(self._context)))
+        return open_source(self._web, source, self._context.settings)
 
     def close(self) -> None:
         self._web.close()

@@ -31,6 +31,7 @@ class Source(NamedTuple):
     signature: str | None = None
     checked_at: float = 0.0
     triples: int = 0
+    encoding: str = "utf-8"
 
     @property
     def is_remote(self) -> bool:
