@@ -1,5 +1,6 @@
 """Connections to SQLite or PostgreSQL, and transactions that are run again when the database is briefly unavailable."""
 
+import math
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -27,11 +28,10 @@ _SQLITE_PRAGMAS = (
     "journal_size_limit = 67108864",
 )
 _POSTGRESQL_SETTINGS = ("lock_timeout = '1500ms'", "jit = off")
-_APPLICATION_NAME = "kgbrief"
 _END_FROZEN_SESSIONS = sqlalchemy.text(
     """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE datname = current_database() AND usename = current_user AND application_name = :application
-        AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => :seconds)
+    WHERE datname = current_database() AND usename = current_user AND wait_event_type = 'Client'
+        AND state_change < now() - substring(application_name FROM '^kgbrief lease=([0-9]+s)$')::interval
         AND pid IN (SELECT pid FROM pg_locks WHERE granted AND locktype IN ('advisory', 'transactionid'))"""
 )
 
@@ -63,7 +63,8 @@ class Database:
         self.is_sqlite = self.url.drivername == "sqlite"
         self.name = self._name_for_messages(location)
         self.patience_seconds = PATIENCE_SECONDS
-        self._frozen_seconds = max(frozen_seconds, LEAST_FROZEN_SECONDS)
+        # Whoever waits for this process reads here how long it may be silent.
+        self._application_name = f"kgbrief lease={math.ceil(min(max(frozen_seconds, LEAST_FROZEN_SECONDS), 1e9))}s"
         self._has_connected = False
         self._writer = self._create_engine()
         # Reads have a pool of their own, so that writes that wait for a lock cannot use up their connections.
@@ -84,7 +85,7 @@ class Database:
             options = {"timeout": 1, "isolation_level": None}
         else:
             # Statements are not prepared: the best plan for a queue changes as it fills and drains.
-            options = {"prepare_threshold": None, "connect_timeout": 10, "application_name": _APPLICATION_NAME}
+            options = {"prepare_threshold": None, "connect_timeout": 10, "application_name": self._application_name}
         engine = sqlalchemy.create_engine(
             self.url, connect_args=options, hide_parameters=True, pool_timeout=POOL_WAIT_SECONDS
         )
@@ -130,7 +131,7 @@ class Database:
 
     def _end_frozen_sessions(self) -> None:
         with suppress(StoreError), self._transaction(self._reader, writes=False) as transaction:
-            transaction.execute(_END_FROZEN_SESSIONS, application=_APPLICATION_NAME, seconds=self._frozen_seconds)
+            transaction.execute(_END_FROZEN_SESSIONS)
 
     @contextmanager
     def _transaction(self, engine: Engine, *, writes: bool, is_exclusive: bool = False) -> Iterator[Transaction]:
