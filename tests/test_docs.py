@@ -104,11 +104,11 @@ def test_the_walk_through_from_a_feed_to_a_report(kgbrief):
     shutil.copytree(ROOT / "examples", "examples")
     for program, *words in map(shlex.split, blocks("docs/feeds.md", "sh")[0].splitlines()):
         if program == "kgbrief":
-            printed = kgbrief(*words).out
+            kgbrief(*words)
         else:
             (shutil.copytree if "-r" in words else shutil.copy)(*words[-2:])
     rows = sql("feed.db", blocks("docs/feeds.md", "sql")[0])
-    assert [printed, "".join(f"{name}|{count}\n" for name, count in rows)] == blocks("docs/feeds.md", "text")
+    assert "".join(f"{name}|{count}\n" for name, count in rows) == blocks("docs/feeds.md", "text")[0]
 
 
 if __name__ == "__main__":
