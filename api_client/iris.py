@@ -1,6 +1,7 @@
 """IRIs as people paste them, and as publishers spell them."""
 
 import re
+import unicodedata
 from urllib.parse import quote, unquote
 
 MAX_LENGTH = 16_384
@@ -79,8 +80,8 @@ def from_pasted(text: str) -> str:
 
 
 def plain_spelling(iri: str) -> str:
-    """One form for all the ways to percent-encode an IRI. Escapes that change its meaning stay."""
-    return _ESCAPES.sub(_decoded, iri) if "%" in iri else iri
+    """One form for all the ways to percent-encode an IRI or compose its accents. Meaningful escapes stay."""
+    return unicodedata.normalize("NFC", _ESCAPES.sub(_decoded, iri) if "%" in iri else iri)
 
 
 def _decoded(escapes: re.Match[str]) -> str:
@@ -92,9 +93,10 @@ def _decoded(escapes: re.Match[str]) -> str:
 
 
 def other_spellings(iri: str) -> list[str]:
-    """The other ways in which a publisher is likely to have percent-encoded `iri`."""
+    """The other ways in which a publisher is likely to have percent-encoded `iri`, or written its accents."""
     plain = plain_spelling(iri)
     spellings = [plain] + [quote(plain, safe="%/:#?=@" + unescaped) for unescaped in _UNESCAPED_BY_PUBLISHERS]
+    spellings.append(unicodedata.normalize("NFD", plain))
     if plain.startswith(DBPEDIA):
         spellings.append(plain.replace("%2F", "/"))
     return [spelling for spelling in dict.fromkeys(spellings) if spelling != iri]

@@ -5,10 +5,10 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 _OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html|head|body)[\s>]", re.I | re.S)
-_UNSEEN = "head, script, style, template, noscript, svg, iframe, select, [hidden]"
+_UNSEEN = "head, script, style, template, noscript, svg, iframe, nav, select, [hidden]"
 _BLOCKS = (
     "address, article, aside, blockquote, caption, dd, div, dt, figcaption, footer, form, h1, h2, h3, h4, h5, h6, "
-    "header, hr, li, main, nav, ol, p, pre, section, td, th, ul"
+    "header, hr, li, main, ol, p, pre, section, td, th, ul"
 )
 _PARAGRAPH_BREAK = "\u2029"
 
@@ -19,7 +19,7 @@ def is_html(text: str) -> bool:
 
 
 def visible_text(html: str) -> str:
-    """Return a page's text, with an empty line between paragraphs and other white space as one space."""
+    """Return a page's text without its menus, with an empty line between paragraphs."""
     page = LexborHTMLParser(html)
     for node in reversed(page.css(_UNSEEN)):
         node.decompose()

@@ -14,7 +14,7 @@ from workers.db.views import Record
 from workers.digests.store import DIGEST, SENTENCES, DigestRequest
 from workers.enrichment.store import cards
 from workers.errors import NotStoredError
-from workers.inputs.documents import read_documents, to_document
+from workers.inputs.documents import Document, read_documents, to_document, without_markup
 from workers.inputs.records import read_records
 from workers.inputs.text import name_of
 from workers.linking.store import index
@@ -88,7 +88,8 @@ def submit(
                 context.refuse(f"two sets are called {name!r}; the first is kept")
             else:
                 submitted[DIGEST.key(name)] = name
-                requests[name] = DigestRequest(texts, entity, words, sentences, method, language)
+                visible = [without_markup(Document(*named))[:2] for named in texts]
+                requests[name] = DigestRequest(visible, entity, words, sentences, method, language)
         context.database.write(DIGEST.submit, requests)
     return submitted
 

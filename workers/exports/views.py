@@ -47,7 +47,7 @@ def write_turtle(view: str, records: Iterable[Record], output: IO[bytes], states
     With `states_predictions`, predicted types are written as if they were asserted.
     """
     if view not in _AS_TRIPLE:
-        raise UsageError(f"{view} holds no triples; Turtle is for {', '.join(_AS_TRIPLE)}")
+        raise UsageError(f"{view} holds no triples; Turtle is for {', '.join(_AS_TRIPLE)} and report_links")
     if states_predictions:
         records = (record | {"origin": "asserted"} for record in records)
     output.writelines(f"{_AS_TRIPLE[view](record)}\n".encode() for record in records)

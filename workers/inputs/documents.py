@@ -1,6 +1,7 @@
-"""Documents: JSON Lines, CSV or plain text. Their text is kept exactly, so that offsets mean what users count."""
+"""Documents: JSON, tables, web pages or plain text. Markup apart, a text is kept exactly, so that offsets hold."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from models.graph.terms import key_of
 from models.graph.wording import printable
+from models.text.html import is_html, visible_text
 from workers.context import Context
 from workers.errors import InputError
 from workers.inputs.records import read_records
@@ -15,7 +17,11 @@ from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_l
 
 MAX_TEXT_LENGTH = 10_000_000
 MAX_OVERLAP = 20
+MAX_TITLE_LINES = 8
 TEXT_NAMES = ("text", "body", "content", "document")
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_JSON_OPENING = re.compile(r"\s*(?:\{|\[\s*\{)")
 ID_NAMES = ("id", "doc_id", "document_id", "name")
 
 
@@ -71,20 +77,39 @@ def _span(mention: Any, length: int) -> tuple[int, int]:
     return start, end
 
 
+def without_markup(document: Document) -> Document:
+    """Return a web page as its visible text, unless mentions are marked in it, and any other document as it is."""
+    if document.mentions is None and is_html(document.text):
+        return document._replace(text=visible_text(document.text))
+    return document
+
+
 def read_documents(context: Context, path: Path) -> Iterator[Document]:
-    """Yield the documents of a file. A plain text file is one document, named after the file."""
+    """Yield the documents of a file. A plain text or a web page is one document, named after the file."""
+    return map(without_markup, _read_file(context, path))
+
+
+def _read_file(context: Context, path: Path) -> Iterator[Document]:
     lines, name, suffix = read_lines(path, context.settings.encoding), name_of(path), path.suffix.lower()
     sample = list(islice(lines, 50))
     lines = chain(sample, lines)
-    if suffix in (".csv", ".tsv"):
-        yield from _read_table(context, name, sample, lines)
-    elif suffix in (".jsonl", ".ndjson", ".json") or (suffix != ".txt" and "".join(sample).lstrip().startswith("{")):
+    if suffix in _JSON_SUFFIXES or (suffix != ".txt" and _JSON_OPENING.match("".join(sample))):
         yield from read_records(context, path, lambda record, number: to_document(record, f"{name}:{number}"), lines)
+    elif suffix in (".csv", ".tsv") or _has_tabbed_header(sample):
+        yield from _read_table(context, name, sample, lines)
     else:
+        text = "".join(lines)
         try:
-            yield to_document({"text": "".join(lines)}, name)
+            check_encoding(text)
+            yield to_document({"text": visible_text(text) if suffix in _HTML_SUFFIXES else text}, name)
         except ValueError as error:
             raise InputError(f"{name}: {error}") from error
+
+
+def _has_tabbed_header(sample: list[str]) -> bool:
+    """Whether this is a spreadsheet that was saved as text: its first row of several cells names the text's column."""
+    rows = ([cell.strip(' "\r\n').lower() for cell in line.split("\t")] for line in sample[:MAX_TITLE_LINES])
+    return not set(TEXT_NAMES).isdisjoint(next((row for row in rows if sum(map(bool, row)) > 1), ()))
 
 
 def _find_header(name: str, sample: list[str]) -> tuple[int, str, list[str]]:

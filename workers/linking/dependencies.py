@@ -61,7 +61,7 @@ def report_index_change(transaction: Transaction, changed: Collection[int] | Non
     if changed is not None and not changed:
         return
     transaction.lock_exclusive()
-    if not documents.exist(transaction):
+    if not documents.any_linked(transaction):
         state.update(transaction, relinked_revision=index.JOURNAL.append(transaction, None), index_drift=0)
         return
     drift = 0 if changed is None else state.read(transaction, "index_drift") + len(changed)
@@ -74,6 +74,6 @@ def report_index_change(transaction: Transaction, changed: Collection[int] | Non
 
 
 def _queue_relinking(transaction: Transaction) -> None:
-    if documents.exist(transaction):
+    if documents.any_linked(transaction):
         RELINK.store(transaction, {_RELINK_NAME: RelinkRequest()})
         RELINK.renew(transaction, [_RELINK_NAME], Priority.BACKGROUND)

@@ -1,23 +1,21 @@
-"""Submitting documents to be linked, reading their links, and correcting them."""
+"""Submitting documents to be linked, and reading their links."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 import orjson
 
 from models.linking.expansion import Expansion
-from models.linking.passages import Span
 from workers.batching import in_batches
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.db.views import Record
-from workers.errors import InputError, UsageError
+from workers.errors import UsageError
 from workers.inputs.documents import Document
-from workers.linking.rows import storable, to_record
-from workers.linking.store import documents, index
+from workers.linking.rows import to_record
+from workers.linking.store import documents
 from workers.linking.store.documents import LINK as LINK
-from workers.linking.store.documents import Correction, StoredDocument
+from workers.linking.store.documents import StoredDocument
 from workers.queue.job import job_key
 from workers.queue.store import submissions
 
@@ -101,22 +99,3 @@ def mentions_in_context(context: Context, uri: str, limit: int) -> list[Record]:
             words = {"before": before, "mention": text[start:end], "after": after}
             mentions.append({"document": document.name, "start": start, **words})
     return sorted(mentions, key=lambda mention: mention["document"])
-
-
-def correct(context: Context, name: str, span: Span, uri: str | None) -> list[int]:
-    """Set for good what a span of a stored document links to. Returns the key of the job that applies it."""
-    start, end = span
-
-    def store(transaction: Transaction) -> list[int]:
-        transaction.lock_exclusive()
-        document = documents.find(transaction, name)
-        text = storable(document.text)
-        if not 0 <= start < end <= len(text):
-            raise InputError(f"{start}-{end} is not within the {len(text)} characters of {name!r}")
-        mention = text[start:end]
-        occurrence = len(re.findall(re.escape(mention), text[:start]))
-        iri = index.identify(transaction, uri) if uri else None
-        documents.correct(transaction, document.key, Correction(start, end, mention, occurrence, iri))
-        return submissions.submit_named(transaction, LINK, [document.name])
-
-    return context.database.write(store)

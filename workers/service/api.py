@@ -30,7 +30,7 @@ from workers.enrichment import cards, submitting
 from workers.errors import InputError, NotStoredError
 from workers.inputs.documents import Document, name_for, to_document
 from workers.inputs.uris import to_submission
-from workers.linking import documents
+from workers.linking import corrections, documents
 from workers.matching import pairs
 from workers.monitoring import status
 from workers.queue import reports
@@ -205,7 +205,7 @@ def read_document(context: ContextParam, name: Annotated[Name, Query(alias="id")
 @router.post("/corrections", status_code=202)
 def correct_link(context: ContextParam, body: Correction) -> Receipt:
     """Set what a span of a stored document links to. Reruns keep it."""
-    keys = documents.correct(context, body.document, (body.start, body.end), body.uri)
+    keys = corrections.correct(context, body.document, (body.start, body.end), body.uri)
     return _receipt(context, dict(enumerate(keys)))
 
 

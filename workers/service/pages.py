@@ -11,7 +11,7 @@ from workers.digests import requests as digests
 from workers.enrichment import cards, submitting
 from workers.inputs.documents import typed_document
 from workers.inputs.uris import is_uri, require_uri
-from workers.linking import documents
+from workers.linking import corrections, documents
 from workers.monitoring.status import read_status
 from workers.queue import reports
 from workers.queue.job import ENTITY
@@ -122,7 +122,7 @@ def document(context: ContextParam, name: Name, start: Count = 0) -> HTMLRespons
 def correct(context: ContextParam, fields: FormFields) -> Response:
     form = Correction.model_validate(fields)
     uri = form.other.strip() or form.choice
-    keys = documents.correct(
+    keys = corrections.correct(
         context, form.name, (form.start, form.end), None if uri == "NIL" else cards.uri_for(context, uri)
     )
     page = address("/document", name=form.name, start=form.shown_from)

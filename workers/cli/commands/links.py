@@ -27,7 +27,7 @@ def link(
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", show_default=False)] = None,
     files: Annotated[
         list[Path] | None,
-        Option("--input", "-i", metavar="FILE", help="JSON Lines, CSV or plain text; - is standard input."),
+        Option("--input", "-i", metavar="FILE", help="JSON, CSV, HTML or plain text; - is standard input."),
     ] = None,
     names: Names = None,
     expansion: Annotated[
@@ -94,10 +94,10 @@ def correct(
     kgbrief correct article-7 120 125 http://dbpedia.org/resource/Paris,_Texas
     """
     from workers.cli import outcomes
-    from workers.linking import documents
+    from workers.linking import corrections
     from workers.queue.waiting import wait_for
 
     context = call.open()
-    keys = documents.correct(context, document, (start, end), None if uri.upper() == "NIL" else uri)
+    keys = corrections.correct(context, document, (start, end), None if uri.upper() == "NIL" else uri)
     if not no_wait:
         outcomes.set_exit_status(call, context, wait_for(context, keys))

@@ -18,6 +18,7 @@ class ExportFormat(StrEnum):
     TURTLE = "turtle"
     SSSOM = "sssom"
     OAEI = "oaei"
+    ANNOTATIONS = "annotations"
 
 
 @command()
@@ -66,13 +67,19 @@ def export(
 
     \b
     kgbrief export summaries --format turtle > summaries.ttl
+    kgbrief export links --format annotations > links.jsonld
     """
     from workers.cli.output import print_records
-    from workers.exports import views
+    from workers.exports import annotations, views
 
     view = views.view_named(view)
-    with views.open_view(call.open(), view) as records:
-        if form is ExportFormat.TURTLE:
+    context = call.open()
+    with views.open_view(context, view) as records:
+        if form is ExportFormat.ANNOTATIONS:
+            annotations.write_web_annotations(context, view, records, sys.stdout.buffer)
+        elif form is ExportFormat.TURTLE and view == annotations.LINKS_VIEW:
+            annotations.write_nif(context, records, sys.stdout.buffer)
+        elif form is ExportFormat.TURTLE:
             views.write_turtle(view, records, sys.stdout.buffer, assert_predictions)
         elif form in (ExportFormat.SSSOM, ExportFormat.OAEI):
             print(views.as_mappings(view, records, form))

@@ -53,7 +53,8 @@ add = BulkInsert(file_parts, PartRow._fields)
 
 def to_row(part: Part) -> PartRow:
     iri, source_id, outgoing, incoming, removes = part
-    plain_key = key_of(plain_spelling(iri)) if "%" in iri else None
+    plain = plain_spelling(iri)
+    plain_key = key_of(plain) if plain != iri or "%" in iri else None
     packed_outgoing = pack_links(sort_links(outgoing)) if outgoing else None
     packed_incoming = pack_links(sort_links(incoming)) if incoming else None
     return PartRow(key_of(iri), plain_key, source_id, iri, packed_outgoing, packed_incoming, int(removes))

@@ -61,11 +61,13 @@ _store = BulkInsert(
     documents, ("key", *StoredDocument._fields), unique=["key"], merge=overwrite(*StoredDocument._fields[1:])
 )
 _add_links = BulkInsert(links, LinkRow._fields)
-_ANY = select(documents.c.key).limit(1)
+_IS_TO_BE_LINKED = exists().where(jobs.c.key == documents.c.key, ~in_state(JobState.DONE))
+_ANY_LINKED = select(documents.c.key).where(documents.c.lookups_id.is_not(None) | ~_IS_TO_BE_LINKED).limit(1)
 
 
-def exist(transaction: Transaction) -> bool:
-    return bool(transaction.rows(_ANY))
+def any_linked(transaction: Transaction) -> bool:
+    """Whether some document has been linked."""
+    return bool(transaction.rows(_ANY_LINKED))
 
 
 def store(transaction: Transaction, batch: Sequence[StoredDocument]) -> None:
@@ -180,5 +182,4 @@ def names_with_lookups(transaction: Transaction, lookups_ids: Collection[int]) -
 
 def names_without_lookups(transaction: Transaction) -> list[str]:
     """Return the documents that were linked by a version of kgbrief that kept no record of its look-ups."""
-    is_to_be_linked = exists().where(jobs.c.key == documents.c.key, ~in_state(JobState.DONE))
-    return transaction.column(select(documents.c.name).where(documents.c.lookups_id.is_(None), ~is_to_be_linked))
+    return transaction.column(select(documents.c.name).where(documents.c.lookups_id.is_(None), ~_IS_TO_BE_LINKED))
