@@ -21,8 +21,7 @@ MISSING = frozenset({"", "NULL", "null", "NaN", "N/A", "n/a", "#N/A", "\\N"})
 """What programs write for no value. "NA" is not among them, since it is also Namibia."""
 
 _IRI_HEADINGS = ("@id", "uri", "iri", "id", "item", "entity", "subject", "resource", "concept", "s")
-_KEY_HEADING = re.compile(r"(?:.*[_])?(?:id|identifier|key|code|uuid|number|no|nr)")
-_NAME_HEADING = re.compile(r"(?:.*[_])?(?:name|title|label)")
+_KEY_HEADING = re.compile(r"(?:.*_)?(?:id|identifier|key|code|uuid|number|no|nr)")
 _IRI = re.compile(r"<?((?:https?://|urn:)[^\s<>]+)>?")
 _DATE = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
 _TYPE, _LABEL, _DATE_TYPE = map(expand, ("rdf:type", "rdfs:label", "xsd:date"))
@@ -85,14 +84,19 @@ def _iri_column(header: Sequence[str], sample: Sequence[Row]) -> int | None:
 
 
 def _key_column(headings: Sequence[str], sample: Sequence[Row]) -> int | None:
-    """Return the column that tells the rows apart: one that is called an id, or else the first, or else a name."""
-    candidates = chain(
-        (place for place, heading in enumerate(headings) if heading == "id"),
-        (place for place, heading in enumerate(headings) if _KEY_HEADING.fullmatch(heading)),
-        [place for place, heading in enumerate(headings) if heading][:1],
-        (place for place, heading in enumerate(headings) if _NAME_HEADING.fullmatch(heading)),
-    )
-    return next((place for place in candidates if _is_distinct(place, sample)), None)
+    """Return the column that tells the rows apart: one that is called an id, or else the shortest with words.
+
+    Other numbers and dates come last, since they are usually measurements, which get corrected.
+    """
+
+    def preference(place: int) -> tuple[bool, bool, bool, int]:
+        column = [cells[place] for _, cells in sample]
+        has_words = 2 * sum(any(map(str.isalpha, cell)) for cell in column) > len(column)
+        length = sum(map(len, column)) if has_words else 0
+        return headings[place] != "id", not _KEY_HEADING.fullmatch(headings[place]), not has_words, length
+
+    distinct = [place for place, heading in enumerate(headings) if heading and _is_distinct(place, sample)]
+    return min(distinct, key=preference, default=None)
 
 
 def _is_distinct(place: int, sample: Sequence[Row]) -> bool:
@@ -114,7 +118,7 @@ def _predicate(heading: str, place: int) -> str:
 def _slug(heading: str) -> str:
     """Write "Date added", "DATE_ADDED" and "dateAdded" alike."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading.lstrip("?@"))
-    return "_".join(spaced.replace("_", " ").lower().split())
+    return "_".join(re.sub(r"[_-]", " ", spaced).lower().split())
 
 
 def _value(cell: str) -> str:

@@ -1,6 +1,7 @@
 """CSV and TSV files as spreadsheets save them and people type them."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, zip_longest
@@ -12,6 +13,8 @@ SUFFIXES = (".csv", ".tsv", ".tab")
 DELIMITERS = "\t;|,"
 SAMPLE_LINES = 500
 MAX_COLUMNS = 16_384
+_UNIT = re.compile(r"[(\[].*[)\]]")
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -47,7 +50,9 @@ def read_rows(lines: Iterable[str]) -> Iterator[Row]:
     line = 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := [cell.replace("\N{NO-BREAK SPACE}", " ").strip() for cell in row]) and not cells[
+                0
+            ].startswith("```"):
                 yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
@@ -68,7 +73,10 @@ def read_table(lines: Iterable[str], on_bad_row: Callable[[str], None]) -> Table
         check_encoding("".join(header))
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from error
-    return Table(header, _data_rows(header, chain(sample[place + 1 :], rows), on_bad_row))
+    below = sample[place + 1 :]
+    if below and all(_UNIT.fullmatch(cell) for cell in below[0].cells if cell):
+        del below[0]
+    return Table(header, _data_rows(header, chain(below, rows), on_bad_row))
 
 
 def _regularity(sample: list[str], delimiter: str) -> tuple[int, bool]:
@@ -102,10 +110,16 @@ def _header_place(sample: list[Row]) -> int:
     return 0
 
 
+def _is_total(cells: list[str]) -> bool:
+    """Whether a row is the word "Total" with nothing but numbers beside it, unlike that of a firm called Total."""
+    first, *rest = filter(None, cells)
+    return bool(_TOTAL.fullmatch(first) and rest) and not any(map(str.isalpha, "".join(rest)))
+
+
 def _data_rows(header: list[str], rows: Iterable[Row], on_bad_row: Callable[[str], None]) -> Iterator[Row]:
     width = len(header)
     for line, cells in rows:
-        if cells == header:  # files that were joined repeat it
+        if cells == header or _is_total(cells):  # files that were joined repeat the header
             continue
         try:
             check_encoding("".join(cells))

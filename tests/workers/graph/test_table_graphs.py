@@ -36,8 +36,19 @@ def test_a_row_is_an_entity_named_by_its_key():
         "Firms of the valley,,\n,,\n" + CLEAN.replace("\nO2", "\n,,\n\nO2"),
         "sep=,\n" + CLEAN.replace(",O", ", O").replace("Co,", "Co,NULL"),
         ',Code,Name,Seat\n0,K1,Ketter Books,"Velm, Upper"\n1,O2,Osk Mills,Tarn\n2,S3,Sedge & Co,\n',
+        CLEAN.replace("Seat\n", "Seat\n,(text),(town)\n").replace("Osk M", "Osk\xa0M") + "Total,,3\n",
+        'Seat,Name,Code\n"Velm, Upper",Ketter Books,K1\nTarn,Osk Mills,O2\n,Sedge & Co,S3\n',
     ],
-    ids=["semicolons", "tabs and capitals", "title", "padded title and empty rows", "hint and NULL", "index"],
+    ids=[
+        "semicolons",
+        "tabs and capitals",
+        "title",
+        "padded title and empty rows",
+        "hint and NULL",
+        "index",
+        "units and total",
+        "order",
+    ],
 )
 def test_other_spellings_give_the_same_graph(text):
     assert triples(text) == triples(CLEAN)
