@@ -55,10 +55,10 @@ def export():
 
 
 def link():
-    """spaCy's small pipeline, which links nothing"""
+    """spaCy's small entity recogniser alone, which links nothing"""
     import spacy
 
-    pipeline = spacy.load("en_core_web_sm")
+    pipeline = spacy.load("en_core_web_sm", enable=["ner"])
     texts = [json.loads(line)["text"] for line in Path("texts.jsonl").read_text().splitlines()]
     return lambda: [len(each.ents) for each in pipeline.pipe(texts)]
 

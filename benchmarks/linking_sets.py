@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,9 +13,8 @@ import numpy as np
 from api_client.rdf import read_triples
 from benchmarks.common import calibration_error, dbpedia_files, records
 from benchmarks.graphs import triples_in
-from models.graph.terms import key_of, parse_literal
+from models.graph.terms import is_iri, key_of, parse_literal
 from models.graph.vocabulary import Role, Vocabulary
-from models.linking.entries import by_popularity
 from models.linking.examples import Example
 from models.linking.linker import Linker
 from models.linking.linking import Text, link
@@ -66,14 +66,17 @@ def open_base(data: Path, name: str) -> MemoryBase:
 
 def given_names(data: Path, name: str) -> list[GivenName]:
     """A base's labels and aliases, for other tools. They take the first of equals, so the best known come first."""
-    base, role = open_base(data, name), Vocabulary().role
-    names = [
-        GivenName(parse_literal(value).text, subject, role(predicate) is Role.LABEL)
-        for subject, predicate, value in triples_in([data / FOLDERS[name] / "kb.nt.gz"])
-        if role(predicate) in (Role.LABEL, Role.ALIAS)
-    ]
-    entries = base.entries([key_of(name.iri) for name in names])
-    return sorted(names, key=lambda name: (by_popularity(entries[key_of(name.iri)])[:2], not name.is_label))
+    role, names = Vocabulary().role, []
+    in_links: Counter[str] = Counter()
+    popularity: dict[str, float] = {}
+    for subject, predicate, value in triples_in([data / FOLDERS[name] / "kb.nt.gz"]):
+        if role(predicate) in (Role.LABEL, Role.ALIAS):
+            names.append(GivenName(parse_literal(value).text, subject, role(predicate) is Role.LABEL))
+        elif role(predicate) is Role.POPULARITY:
+            popularity[subject] = float(parse_literal(value).text)
+        elif is_iri(value):
+            in_links[value] += 1
+    return sorted(names, key=lambda name: (-in_links[name.iri], -popularity.get(name.iri, -1), not name.is_label))
 
 
 def examples(data: Path, name: str, split: str, source: str | None = None) -> list[Example]:

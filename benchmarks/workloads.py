@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import string
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,15 @@ def _ontology(space: str, names: list[str]) -> str:
     )
 
 
+def with_typo(name: str, chance: random.Random) -> str:
+    """Add, drop or change one letter of a name, or swap it with the next character."""
+    place = chance.choice([place for place, character in enumerate(name) if character.isalpha()] or [0])
+    head, letter, tail = name[:place], name[place : place + 1], name[place + 1 :]
+    other = chance.choice(string.ascii_lowercase.replace(letter.lower(), ""))
+    endings = other + letter + tail, tail, other + tail, tail[:1] + letter + tail[1:]
+    return head + chance.choice([ending for ending in endings if ending != letter + tail])
+
+
 def make_workload(data: Path, folder: Path, is_large: bool) -> Workload:
     """The large one is ten times what is taken as usual: 5,000 entities, a day's news, ten papers, and so on."""
     folder.mkdir()
@@ -66,6 +76,7 @@ def make_workload(data: Path, folder: Path, is_large: bool) -> Workload:
         for each in records(data / "text-summarization/aclsum.jsonl.gz")[: 100 if is_large else 1]
     ]
     names = chance.sample(labels, 5000 if is_large else 10)
+    names[::2] = [with_typo(name, chance) for name in names[::2]]
     looked_up = chance.sample(uris, 2000 if is_large else 1)
     (folder / "texts.jsonl").write_text("".join(json.dumps({"id": n, "text": texts[n]}) + "\n" for n in texts))
     (folder / "papers.jsonl").write_text(json.dumps({"id": "all", "documents": [{"text": each} for each in papers]}))
@@ -75,7 +86,7 @@ def make_workload(data: Path, folder: Path, is_large: bool) -> Workload:
         "link": f"{len(texts):,} texts",
         "link at once": f"{len(texts):,} texts",
         "digest": f"{sum(len(each.split()) for each in papers):,} words",
-        "reconcile": f"{len(names):,} names",
+        "reconcile": f"{len(names):,} names, half with a typo",
         "match": f"{len(uris) // len(copies):,} entities twice",
         "align": f"{len(classes):,} classes twice",
     }

@@ -119,18 +119,21 @@ def keyed_names(name: str, language: str, leads_to: Name, is_term: bool) -> Iter
     forms = list(map(uninflector(language), words))
     if forms != written:
         yield key_of("".join(forms)), Name(leads_to.entity, Match.VARIANT)
-    if len(forms) > 1:
-        for spellings in (written, forms):
-            yield key_of(spellings[0]), Name(NO_ENTITY, Match.FIRST_WORD)
-            yield key_of(spellings[1]), Name(NO_ENTITY, Match.SECOND_WORD)
-    if len(forms) > 2:
-        opening = Name(NO_ENTITY, Match.OPENING, len(forms))
-        yield key_of(written[0] + written[1]), opening
-        yield key_of(forms[0] + forms[1]), opening
+        yield from keyed_openings(forms)
+    yield from keyed_openings(written)
     if len(forms) > 1 or is_term:
         for form in forms:
             if stem := _content_stem(form, language):
                 yield word_key(stem), Name(leads_to.entity, Match.WORD)
+
+
+def keyed_openings(words: list[str]) -> Iterator[KeyedName]:
+    """Yield what tells the spotter that a name of these folded words may begin here."""
+    if len(words) > 1:
+        yield key_of(words[0]), Name(NO_ENTITY, Match.FIRST_WORD)
+        yield key_of(words[1]), Name(NO_ENTITY, Match.SECOND_WORD)
+    if 2 < len(words) <= MAX_NAME_WORDS:
+        yield key_of(words[0] + words[1]), Name(NO_ENTITY, Match.OPENING, len(words))
 
 
 def keyed_halves(name: str, entity: int) -> Iterator[KeyedName]:

@@ -27,6 +27,7 @@ class Found(NamedTuple):
     probability: float
     is_exact: bool
     """Whether the entry has the whole name, and not just one like it."""
+    is_typo: bool = False
 
 
 def search(
@@ -68,6 +69,7 @@ def _link(passages: list[Passage], names: list[str], base: KnowledgeBase, linker
     candidates = find_candidates(passages, spans, [True] * len(names), base, linker.sources)
     probabilities = linker.score(candidates, passages, base).probabilities
     is_near = candidates.routes & ~(1 << Route.TYPO) == 1 << Route.NEAR
+    is_typo = is_near & (candidates.has(Route.TYPO) > 0)
     is_similar = (candidates.similarities >= MIN_SIMILARITY) & (candidates.coverages >= MIN_COVERAGE)
     found: list[list[Found]] = [[] for _ in names]
     for row in (~is_near | is_similar | (candidates.coverages > 0.999)).nonzero()[0]:
@@ -75,7 +77,7 @@ def _link(passages: list[Passage], names: list[str], base: KnowledgeBase, linker
         is_exact = not is_near[row]
         if candidates.routes[row] == 1 << Match.VARIANT:  # "Tumours" are "Tumor", but "Ann Peters" is not "Ann Peter"
             is_exact = entry.is_term(base.is_vocabulary()) or without_legal_form(names[number]) != names[number]
-        found[number].append(Found(entry, float(probabilities[row]), is_exact))
+        found[number].append(Found(entry, float(probabilities[row]), is_exact, bool(is_typo[row])))
     return found
 
 

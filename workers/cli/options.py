@@ -24,7 +24,7 @@ InputFiles = Annotated[
 ]
 Column = Annotated[str | None, Option(metavar="NAME", help="The column or field that holds the URIs.")]
 Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="Worker processes. Default: one for each core.")]
-Names = Annotated[Path | None, Option(metavar="FILE", help="A prior for linking: TSV of name, IRI and weight.")]
+Names = Annotated[Path | None, Option(metavar="FILE", help="More names for linking: a table of name, IRI and weight.")]
 NoWait = Annotated[bool, Option("--no-wait", help="Only queue the jobs.")]
 
 

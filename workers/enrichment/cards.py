@@ -60,9 +60,14 @@ def uri_for(context: Context, typed: str) -> str:
     found = search(context, typed, 0, SUGGESTIONS)
     exact = [str(card["uri"]) for card in found if card["label"].casefold() == typed.strip().casefold()]
     if len(exact) != 1:
-        advice = "; did you mean " + " or ".join(f"<{card['uri']}>" for card in found) + "?" if found else ""
-        raise InputError(f"{typed[:80]!r} is not a URI, nor the label of exactly one entity{advice}")
+        raise not_one_entity(typed, found)
     return exact[0]
+
+
+def not_one_entity(typed: str, similar: list[Record]) -> InputError:
+    """Make the error for a name that several entities have, or none. It suggests these cards."""
+    advice = "; did you mean " + " or ".join(f"<{card['uri']}>" for card in similar) + "?" if similar else ""
+    return InputError(f"{typed[:80]!r} is not a URI, nor the label of exactly one entity{advice}")
 
 
 def is_gone(context: Context, iri: str) -> bool:

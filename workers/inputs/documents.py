@@ -12,6 +12,7 @@ from models.graph.wording import printable
 from models.text.html import is_html, visible_text
 from workers.context import Context
 from workers.errors import InputError
+from workers.inputs import tables
 from workers.inputs.records import read_records
 from workers.inputs.text import MAX_LINE_LENGTH, check_encoding, name_of, read_lines
 
@@ -95,7 +96,7 @@ def _read_file(context: Context, path: Path) -> Iterator[Document]:
     lines = chain(sample, lines)
     if suffix in _JSON_SUFFIXES or (suffix != ".txt" and _JSON_OPENING.match("".join(sample))):
         yield from read_records(context, path, lambda record, number: to_document(record, f"{name}:{number}"), lines)
-    elif suffix in (".csv", ".tsv") or _has_tabbed_header(sample):
+    elif suffix in tables.SUFFIXES or _has_tabbed_header(sample):
         yield from _read_table(context, name, sample, lines)
     else:
         text = "".join(lines)
@@ -115,7 +116,7 @@ def _has_tabbed_header(sample: list[str]) -> bool:
 def _find_header(name: str, sample: list[str]) -> tuple[int, str, list[str]]:
     """Return how many lines come before the header, its delimiter, and its cells."""
     for skipped, line in enumerate(sample):
-        for delimiter in ",;\t|":
+        for delimiter in tables.DELIMITERS:
             cells = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])]
             if not set(TEXT_NAMES).isdisjoint(cells):
                 return skipped, delimiter, cells
@@ -130,6 +131,7 @@ def _read_table(context: Context, name: str, sample: list[str], lines: Iterator[
         delimiter=delimiter,
         skipinitialspace=f"{delimiter} " in sample[skipped],
         strict=True,
+        quoting=csv.QUOTE_NONE if delimiter == "\t" and tables.has_plain_quotes(sample) else csv.QUOTE_MINIMAL,
     )
     try:
         for row in reader:

@@ -45,7 +45,7 @@ def read_rows(lines: Iterable[str]) -> Iterator[Row]:
         delimiter=delimiter,
         skipinitialspace=True,
         strict=True,
-        quoting=csv.QUOTE_NONE if delimiter == "\t" and _has_plain_quotes(sample) else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_NONE if delimiter == "\t" and has_plain_quotes(sample) else csv.QUOTE_MINIMAL,
     )
     line = 1
     try:
@@ -88,7 +88,7 @@ def _regularity(sample: list[str], delimiter: str) -> tuple[int, bool]:
     return regular, False
 
 
-def _has_plain_quotes(sample: list[str]) -> bool:
+def has_plain_quotes(sample: list[str]) -> bool:
     """Whether a TSV file has a cell that starts with a quote and goes on after the next, as in `"Doc" Hale`."""
     try:
         list(csv.reader(sample, delimiter="\t", strict=True))

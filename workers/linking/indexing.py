@@ -27,6 +27,7 @@ from workers.queue.leases import Lease, LeaseLost, try_lease
 from workers.queue.store import leases
 
 NODES_AT_A_TIME = 20_000
+QUICKLY_INDEXED_NODES = 5000
 decode_entry = msgspec.msgpack.Decoder(Entry).decode
 
 
@@ -40,6 +41,12 @@ def update_index(context: Context, *, is_needed: bool = True) -> None:
         if not is_needed:
             return
         time.sleep(0.1)
+
+
+def is_far_behind(transaction: Transaction) -> bool:
+    """Whether `update_index` would take more than a second or two."""
+    count = index.count_changes if index.stamp(transaction) == _wanted_stamp(transaction) else index.count_nodes
+    return count(transaction, QUICKLY_INDEXED_NODES) >= QUICKLY_INDEXED_NODES
 
 
 def read_word_counts(transaction: Transaction) -> Ints:

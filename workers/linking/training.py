@@ -1,16 +1,13 @@
-"""Teaching the linker with the user's own prior for names, and the user's own examples."""
+"""Fitting the linker to the user's own examples."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from models.graph.terms import key_of
 from models.linking import weights
 from models.linking.examples import Example
 from models.linking.linking import Text, link
-from models.linking.names import Match, name_key
 from models.linking.passages import Span
 from models.linking.ranked import RankedLinker
 from workers.context import Context
@@ -18,44 +15,13 @@ from workers.db.transaction import Transaction
 from workers.errors import InputError
 from workers.inputs.documents import to_document
 from workers.inputs.records import read_records
-from workers.inputs.text import check_encoding, name_of, read_lines
-from workers.inputs.uris import to_iri
 from workers.linking.dependencies import report_index_change
 from workers.linking.index import NameIndex, open_base
-from workers.linking.store import index
-from workers.linking.store.index import FROM_USER, NameRow
 from workers.training.store import trained
 from workers.training.store.trained import TrainedWeights
 from workers.training.weights import Evaluation
 
 FOLDS = 4
-
-
-def set_names(context: Context, path: Path) -> None:
-    """Replace the prior with a file of name, IRI and weight, and queue the documents that this affects."""
-    rows = []
-    for number, line in enumerate(read_lines(path, context.settings.encoding), 1):
-        try:
-            rows.append(_to_name_row(line))
-        except ValueError as error:
-            if line.strip() and (rows or "://" in line):  # else it is empty, or a heading
-                context.refuse(f"{name_of(path)}: line {number}: {error}")
-    if not rows:
-        raise InputError(f"{name_of(path)} has no line of a name, an IRI and a weight, with tabs between them")
-
-    def store(transaction: Transaction) -> None:
-        report_index_change(transaction, index.replace_names(transaction, [FROM_USER], rows))
-
-    context.database.write(store)
-
-
-def _to_name_row(line: str) -> NameRow:
-    check_encoding(line)
-    cells = [cell.strip() for cell in line.split("\t")]
-    weight = float(cells[2].replace(",", ".")) if len(cells) >= 3 else math.nan
-    if not 0 <= weight < math.inf:
-        raise ValueError("expected a name, an IRI and a weight, with tabs between them")
-    return NameRow(name_key(cells[0]), key_of(to_iri(cells[1])), int(Match.PRIOR), weight, FROM_USER)
 
 
 def train_linker(context: Context, path: Path) -> Evaluation:

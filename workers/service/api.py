@@ -31,6 +31,7 @@ from workers.errors import InputError, NotStoredError
 from workers.inputs.documents import Document, name_for, to_document
 from workers.inputs.uris import to_submission
 from workers.linking import corrections, documents
+from workers.linking.search import search_cards
 from workers.matching import pairs
 from workers.monitoring import status
 from workers.queue import reports
@@ -153,9 +154,9 @@ async def read_entity(context: ContextParam, uri: str) -> Record:
 
 
 @router.get("/search", response_model=list[Entity])
-def search_entities(context: ContextParam, q: Name, limit: Limit = 20) -> list[Record]:
-    """Entities by the beginnings of words in their label, or by URI."""
-    return cards.search(context, q, 0, limit)
+def search_entities(context: ContextParam, catalogue: ExclusiveCatalogue, q: Name, limit: Limit = 20) -> list[Record]:
+    """Entities by a name, alias or identifier, which may have a typo; by beginnings of words in a label; or by URI."""
+    return search_cards(context, catalogue, q, 0, limit)
 
 
 @router.post("/link", response_model=list[Link])

@@ -12,6 +12,7 @@ from workers.enrichment import cards, submitting
 from workers.inputs.documents import typed_document
 from workers.inputs.uris import is_uri, require_uri
 from workers.linking import corrections, documents
+from workers.linking.search import search_cards
 from workers.monitoring.status import read_status
 from workers.queue import reports
 from workers.queue.job import ENTITY
@@ -49,9 +50,9 @@ def _once_done(context: Context, keys: Collection[int], destination: str) -> Res
 
 
 @router.get("/")
-def search(context: ContextParam, q: Name = "", skip: Count = 0) -> HTMLResponse:
+def search(context: ContextParam, catalogue: SharedCatalogue, q: Name = "", skip: Count = 0) -> HTMLResponse:
     size = RESULTS_ON_A_PAGE
-    found = cards.search(context, q, skip, size + 1) if q.strip() else cards.examples(context, size)
+    found = search_cards(context, catalogue, q, skip, size + 1) if q.strip() else cards.examples(context, size)
     next_skip = skip + size if len(found) > size else None
     return render("search.html", q=q.strip(), is_uri=is_uri(q), cards=found[:size], next_skip=next_skip)
 

@@ -43,6 +43,7 @@ def link_file(kgbrief, db):
         ("d.json", json.dumps(RECORDS)),
         ("d", "\n" + json.dumps(RECORDS, indent=2)),
         ("d.txt", 'My notes\t\r\n\r\nID\tText\r\na\tOff to France.\r\nb\t"He said ""France""."\r\n'),
+        ("d.tsv", 'id\ttext\na\tOff to France.\nb\t"Oh, no" France.\n'),
     ],
 )
 def test_arrays_and_tables(link_file, name, content):
@@ -105,3 +106,19 @@ def test_an_iri_is_found_however_its_accents_are_composed(kgbrief, db, stored, t
         write("g.ttl", unicodedata.normalize(stored, BASE)),
     )
     assert sql(db, "SELECT uri FROM report_entities") == [(unicodedata.normalize(stored, EX + "zürich"),)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f"Land of the Gauls\t{EX}france\t2\nAtlantis\t{EX}atlantis\t1\n",
+        f"Count;IRI;Name\r\n0,5;{EX}france;Land of the Gauls\r\n;;\r\n1;{EX}atlantis;Atlantis\r\n",
+        f'Our names\n\nid,uri,alias\n7,<{EX}france>,"Land of the Gauls"\n8,{EX}atlantis,Atlantis\n',
+    ],
+)
+def test_a_list_of_names_in_any_table(kgbrief, db, table):
+    Path("names.csv").write_text(table)
+    options = "--reference", write("kb.ttl", BASE), "--names", "names.csv", "--format", "json"
+    outcome = kgbrief("link", "Off to the Land of the Gauls.", *options)
+    assert [(link["mention"], link["uri"]) for link in outcome.json] == [("Land of the Gauls", EX + "france")]
+    assert f"the graph has no entity <{EX}atlantis>" in outcome.err

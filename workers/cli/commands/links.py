@@ -48,7 +48,7 @@ def link(
     """
     from workers.cli import cards, outcomes, output
     from workers.inputs.documents import read_documents, typed_document
-    from workers.linking import documents, explanations, training
+    from workers.linking import documents, explanations, priors
     from workers.linking.index import open_base
     from workers.queue.waiting import wait_for
 
@@ -59,7 +59,7 @@ def link(
     typed = list(map(typed_document, texts or ()))
     context = call.open_and_load(create=bool(call.settings.source or call.settings.reference))
     if names:
-        training.set_names(context, names)
+        priors.set_names(context, names)
     open_base(context)
     given = chain(typed, *(read_documents(context, path) for path in files or ()))
     submitted = documents.submit(context, given, paper_settings, language)

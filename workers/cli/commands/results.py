@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from workers.cli.framework import Invocation, command
 from workers.cli.options import Format, FormatOption
+from workers.errors import InputError
 
 
 class ExportFormat(StrEnum):
@@ -37,7 +38,13 @@ def show(
     from workers.enrichment.cards import read_card, uri_for
 
     context = call.open()
-    card = read_card(context, uri_for(context, uri))
+    try:
+        iri = uri_for(context, uri)
+    except InputError:
+        from workers.linking.search import uri_named  # only now, since it loads the linker
+
+        iri = uri_named(context, uri)
+    card = read_card(context, iri)
     if explain:
         from workers.enrichment import explanations
 

@@ -73,6 +73,7 @@ def train(
     from workers.cli.output import print_records
     from workers.enrichment import running, summarizer_training
     from workers.enrichment.settings import TOPIC_SETTINGS
+    from workers.linking import priors
     from workers.linking import training as linker_training
     from workers.topics import exploration
 
@@ -83,7 +84,7 @@ def train(
         raise UsageError("give either --gold FILE or --reset")
     context = call.open_and_load(may_change=TOPIC_SETTINGS)
     if names:
-        linker_training.set_names(context, names)
+        priors.set_names(context, names)
     if learns_from_graph:
         fitted = exploration.refit_topics(context) if step is Step.TOPICS else exploration.refit_types(context)
         print_records([fitted], list(fitted), form)

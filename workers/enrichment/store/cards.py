@@ -77,6 +77,11 @@ def read(transaction: Transaction, uris: Sequence[str]) -> list[Record]:
     return [cards[uri] for uri in uris if uri in cards]
 
 
+def having_results(transaction: Transaction, uris: Collection[str]) -> set[str]:
+    """Return those of these entities that have a card."""
+    return set(transaction.column(select(entities.c.uri).where(among(entities.c.uri, uris))))
+
+
 def page(transaction: Transaction, after: int, limit: int) -> dict[int, str]:
     """Return the URIs of the entities that follow the id `after`, by id."""
     query = select(entities.c.id, entities.c.uri).where(entities.c.id > after).order_by(entities.c.id).limit(limit)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from sqlalchemy import select, union
@@ -74,8 +75,13 @@ def has_changes(transaction: Transaction) -> bool:
     return bool(transaction.rows(_ANY_CHANGE))
 
 
-def count_changes(transaction: Transaction) -> int:
-    return int(transaction.value(count_rows(select(index_changes.c.id))))
+def count_changes(transaction: Transaction, limit: int | None = None) -> int:
+    return int(transaction.value(count_rows(select(index_changes.c.id), limit)))
+
+
+def count_nodes(transaction: Transaction, limit: int) -> int:
+    """Count about how many nodes a new index would take in. Files and fetched nodes each count up to `limit`."""
+    return sum(transaction.value(count_rows(select(table.c.key), limit)) for table in (file_parts, descriptions))
 
 
 def read_changes(transaction: Transaction, limit: int) -> dict[int, int]:
@@ -133,8 +139,13 @@ def sample(transaction: Transaction, size: int) -> list[int]:
     return transaction.column(select(entries.c.key).order_by(entries.c.key).limit(size))
 
 
+def spell(transaction: Transaction, typed: Collection[str]) -> dict[str, str]:
+    """For each of these URIs that has an entry, return how the knowledge base spells it."""
+    options = {uri: {key_of(iri): iri for iri in spellings(uri)} for uri in typed}
+    known = set(transaction.column(select(entries.c.key).where(among(entries.c.key, chain(*options.values())))))
+    return {uri: iri for uri, own in options.items() for key, iri in reversed(own.items()) if key in known}
+
+
 def identify(transaction: Transaction, typed: str) -> str:
     """Return the IRI for what was typed, as the knowledge base spells it if it has it."""
-    iris = spellings(typed)
-    known = transaction.column(select(entries.c.key).where(among(entries.c.key, map(key_of, iris))))
-    return next((iri for iri in iris if key_of(iri) in known), require_uri(typed).uri)
+    return spell(transaction, [typed]).get(typed) or require_uri(typed).uri
