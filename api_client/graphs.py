@@ -14,7 +14,7 @@ def to_graph(entities: Iterable[Entity]) -> Graph:
     """The triples of the entities' summaries, with their types and their matches. Predicted types are reified."""
     graph = Graph()
     for entity in entities:
-        lines = [fact.triple for fact in entity.summary]
+        lines = [fact.path for fact in entity.summary]
         lines += [type_as_ntriples(entity.uri, row.type, row.confidence, row.origin) for row in entity.types]
         for triple in pyoxigraph.parse("\n".join(lines), pyoxigraph.RdfFormat.N_TRIPLES, lenient=True):
             graph.add((_node(triple.subject), _node(triple.predicate), _node(triple.object)))

@@ -79,6 +79,10 @@ class Fact:
     score: float
     method: str
     model_version: int
+    path: str
+    """The N-Triples lines that lead from the entity to the value."""
+    other_values: int | None
+    """How many more values the entity has under this label. None in a summary that release 0.1.0 made."""
 
 
 @dataclass
@@ -133,6 +137,7 @@ class Entity:
     fetched_at: datetime
     triples: int
     truncated: bool
+    description: str | None
     types: list[EntityType]
     summary: list[Fact]
     matches: list[Match]

@@ -31,7 +31,7 @@ BEST_PUBLISHED = (0.427, 0.591, 0.494, 0.535)
 """ESLM on DBpedia, and ESCS and GATES on LinkedMDB, as their papers report. Their runs are not in the data."""
 FLOORS = {
     "ranked, by the protocol": (0.43, 0.595, 0.48, 0.51),
-    "ranked, trained on the other graph": (0.37, 0.54, 0.42, 0.455),
+    "ranked, trained on the other graph": (0.40, 0.545, 0.44, 0.465),
     "es-lda": (0.30, 0.52, 0.20, 0.36),
 }
 ABLATIONS = {
@@ -57,7 +57,7 @@ class Esbm:
         model, _ = learn(Model(), to_documents(corpus, augmentation), np.zeros(0, SHARE))
         self.facts = facts = graph.facts(entity["uri"] for entity in self.entities)
         theta, phi = fold_in(model, to_documents(facts, augmentation)).on_rows(len(facts.value))
-        self.evidence = Evidence(theta, phi, count_frequencies(corpus), describe_values(facts))
+        self.evidence = Evidence(theta, phi, count_frequencies(corpus), describe_values(facts), standalone=True)
         self.features = extract(facts, self.evidence)
         self.rates = pick_rates(facts, [[*gold[5], *gold[10]] for gold in self.gold])
 
@@ -65,7 +65,9 @@ class Esbm:
         """F for each entity and size."""
         summaries: list[dict[int, list[str]]] = [{} for _ in self.entities]
         for k in SIZES:
-            for summary, rows in zip(summaries, choose(self.facts, self.evidence.values, ranking, k), strict=True):
+            for summary, rows in zip(
+                summaries, choose(self.facts, self.evidence.values, ranking, k, standalone=True), strict=True
+            ):
                 summary[k] = [self.facts.triple(row) for row in rows]
         return self.score_summaries(summaries)
 
@@ -75,7 +77,7 @@ class Esbm:
 
     def trained_on(self, is_example: np.ndarray, features: Features) -> np.ndarray:
         ranker = fit_ranker(self.facts, features, self.rates, is_example)
-        return self.scores(ranked.SUMMARIZER.rank(self.facts, replace(self.evidence, blend=[(1.0, ranker)])))
+        return self.scores(ranked.Ranked(lambda: ranker).rank(self.facts, self.evidence))
 
     def by_protocol(self, features: Features) -> np.ndarray:
         """Fold f trains on subsets f, f + 1 and f + 2 of one graph, and is tested on f + 4."""

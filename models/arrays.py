@@ -12,6 +12,7 @@ Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 F = TypeVar("F", bound=Callable[..., Any])
+MAX_SHORT_RUN = 2000
 
 
 def kernel(function: F, fastmath: bool = False) -> F:
@@ -59,9 +60,26 @@ def positions_in(keys: Ints, wanted: Ints) -> Ints:
     return np.where(keys[positions] == wanted, positions, -1)
 
 
+@kernel
 def look_up(keys: Ints, values: Floats, wanted: Ints) -> Floats:
-    """The value for each wanted key among sorted `keys`, or 0."""
-    return np.append(values, values.dtype.type(0))[positions_in(keys, wanted)]
+    """The value for each wanted key among sorted `keys`, or 0.
+
+    Keys are hashes, so their leading bits tell where to look, and few steps of a binary search are left.
+    """
+    bucket_starts = np.zeros(2**14 + 1, np.int64)
+    for key in keys:
+        bucket_starts[(key >> 50) + 2**13 + 1] += 1
+    bucket_starts = np.cumsum(bucket_starts)
+    found = np.zeros(len(wanted), values.dtype)
+    for place, key in enumerate(wanted):
+        bucket = (key >> 50) + 2**13
+        low, high = bucket_starts[bucket], bucket_starts[bucket + 1]
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+        if low < len(keys) and keys[low] == key:
+            found[place] = values[low]
+    return found
 
 
 def combine(first: Ints, second: Ints, salt: int) -> Ints:
@@ -87,3 +105,32 @@ def next_random(state: int) -> tuple[int, float]:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return int(following), float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def _ranks_in_runs(starts: Ints, criteria: Floats) -> Ints:
+    """An insertion sort of each run, by the columns of `criteria` (items, criteria)."""
+    order, ranks = np.arange(len(criteria)), np.empty(len(criteria), np.int64)
+    for run in range(len(starts) - 1):
+        first, end = starts[run], starts[run + 1]
+        for item in range(first + 1, end):
+            place = item
+            while place > first:
+                other, column = order[place - 1], 0
+                while column < criteria.shape[1] - 1 and criteria[other, column] == criteria[item, column]:
+                    column += 1
+                if criteria[other, column] <= criteria[item, column]:
+                    break
+                order[place] = other
+                place -= 1
+            order[place] = item
+        for place in range(first, end):
+            ranks[order[place]] = place - first
+    return ranks
+
+
+def ranks_in_runs(starts: Ints, *criteria: Any) -> Ints:
+    """As `ranks_within`, for groups given by their starts. It is several times as fast where they are short."""
+    if np.diff(starts).max(initial=0) > MAX_SHORT_RUN:
+        return ranks_within(owners_of(starts), *criteria)
+    return _ranks_in_runs(starts, np.column_stack(criteria).astype(np.float64))

@@ -74,6 +74,27 @@ def merge(parts: Iterable[Links]) -> Links:
     return sort_links(merged)
 
 
+def merge_by_node(pieces: Iterable[tuple[str, Links]]) -> dict[str, Links]:
+    """Unite what is said of each node, and leave out those of which nothing is."""
+    merged: dict[str, Links] = {}
+    others: dict[str, list[Links]] = {}
+    for node, links in pieces:
+        if links and merged.setdefault(node, links) is not links:
+            others.setdefault(node, []).append(links)
+    return merged | {node: merge([merged[node], *more]) for node, more in others.items()}
+
+
+def invert(outgoing: Mapping[str, Links]) -> dict[str, Links]:
+    """Return the incoming triples that these outgoing ones amount to, unsorted."""
+    incoming: dict[str, Links] = {}
+    for subject, links in outgoing.items():
+        for predicate, terms in links.items():
+            for term in terms:
+                if term[0] != '"':
+                    incoming.setdefault(term, {}).setdefault(predicate, []).append(subject)
+    return incoming
+
+
 def truncate_incoming(incoming: Links) -> bool:
     """Keep the first `INCOMING_CAP` terms of each predicate, in place, and tell whether any went."""
     crowded = [values for values in incoming.values() if len(values) > INCOMING_CAP]

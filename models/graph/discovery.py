@@ -71,6 +71,25 @@ def discover(
     return survey.vocabulary.conventions
 
 
+def may_be_helper(vocabulary: Vocabulary, iri: str, links: Links) -> bool:
+    """Whether a node, judged by itself, is a helper or might be found to be one. Only these are worth fetching."""
+    if not links or vocabulary.is_always_entity(iri, links):
+        return False
+    if vocabulary.is_marked_as_helper(links):
+        return True
+    if not links.keys().isdisjoint(vocabulary.predicates[Role.LABEL]) or len(links) > MAX_HELPER_PREDICATES:
+        return False
+    if helpers.is_name_node(links) or any(map(lexicon.HELPER_CLASS.search, helpers.class_words(links))):
+        return True
+    return not (is_proper_name(iri) or any(lexicon.NAME.search(words_of(predicate)) for predicate in links))
+
+
+def is_proper_name(iri: str) -> bool:
+    """Whether an IRI ends in what reads as a proper name, as DBpedia's do."""
+    name = name_from_iri(iri)
+    return not name[0].islower() and (" " in name or name.isalpha()) and "__" not in iri
+
+
 @dataclass
 class _Column:
     """The literals that some records have under one predicate or path."""

@@ -123,6 +123,11 @@ class Facts:
         """Each entity as a node."""
         return [self.profile.node(record.iri, record.outgoing) for record in self.descriptions]
 
+    @cached_property
+    def has_trails(self) -> bool:
+        """Whether any fact passes through a helper node."""
+        return any(description.trails for description in self.descriptions)
+
     def trail(self, row: int) -> Trail | None:
         """The way through helper nodes to a row's value, if the row is not one plain triple."""
         relation, trails = self.relations[self.relation[row]], self.descriptions[self.entity[row]].trails
@@ -136,6 +141,11 @@ class Facts:
         iri, value = self.descriptions[self.entity[row]].iri, self.terms[self.value[row]]
         subject, value = (value, iri) if relation.incoming else (iri, value)
         return to_ntriples(subject, relation.predicate, value)
+
+    def path(self, row: int) -> str:
+        """All the triples of a row, as lines of N-Triples."""
+        trail = self.trail(row)
+        return "\n".join(to_ntriples(*triple) for triple in trail.triples) if trail else self.triple(row)
 
 
 def _checksums(nodes: Sequence[Node]) -> Ints:

@@ -7,8 +7,9 @@ import numpy as np
 
 from models.arrays import Floats, Ints, combine, empty_field, look_up
 from models.graph.facts import Facts
-from models.graph.mentions import find_mentions
-from models.graph.terms import key_of, parse_literal
+from models.graph.mentions import MAX_CHARACTERS, find_mentions
+from models.graph.terms import key_of
+from models.graph.wording import name_from_iri
 
 MIN_ENTITIES = 10
 """A rate is kept only for a predicate that this many entities have."""
@@ -74,7 +75,7 @@ def _prevalence(facts: Facts) -> tuple[Ints, Floats]:
 
 def _mention_rates(facts: Facts) -> tuple[Ints, Floats]:
     texts = [
-        (parse_literal(term).text if term[0] == '"' else facts.profile.value_label(term, node)).lower()
+        (term[1:].rpartition('"')[0] if term[0] == '"' else node.label or name_from_iri(term))[:MAX_CHARACTERS].lower()
         for term, node in zip(facts.terms, facts.nodes, strict=True)
     ]
     positions, has_text = find_mentions(facts, texts)

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Collection, Iterable, Mapping
 
-from models.graph.description import Description, Links, Node, sort_links, truncate_incoming
+from models.graph.description import Description, Links, Node, invert, sort_links, truncate_incoming
 from models.graph.discovery import discover, sample_of
 from models.graph.facts import Facts, tabulate
 from models.graph.network import Network
@@ -71,16 +71,7 @@ def network_of_records(outgoing: Mapping[str, Links], profile: GraphProfile, *, 
 
     The graph's conventions are discovered first, unless `profile` has them already.
     """
-
-    @functools.cache
-    def all_incoming() -> dict[str, Links]:
-        incoming: dict[str, Links] = {}
-        for subject, links in outgoing.items():
-            for predicate, terms in links.items():
-                for term in terms:
-                    if term[0] != '"':
-                        incoming.setdefault(term, {}).setdefault(predicate, []).append(subject)
-        return incoming
+    all_incoming = functools.cache(lambda: invert(outgoing))
 
     def read_outgoing(iris: Collection[str]) -> dict[str, Links]:
         return {iri: sort_links(outgoing[iri]) for iri in iris if iri in outgoing}

@@ -12,6 +12,8 @@ from models.graph.vocabulary import Role
 MAX_CHARACTERS = 600
 """How much of an entity's text counts. What comes later is seldom what it is known for."""
 MIN_CHARACTERS = 3
+MIN_STEM = 5
+_STATE = re.compile(r"^[\w' ]*\b(?:republic|kingdom|states?|duchy|commonwealth) of (?:the )?")
 _YEAR = re.compile(r"\d{4}(?=-\d\d)")
 
 
@@ -38,6 +40,10 @@ def find_mentions(facts: Facts, texts: Sequence[str]) -> tuple[Ints, Flags]:
 def _searched_form(text: str) -> str:
     year = _YEAR.match(text)
     form = year[0] if year else text.partition(" (")[0].partition(", ")[0]
+    # "American" bears out the United States of America, and "Italian" Italy.
+    form = _STATE.sub("", form)
+    if len(form) >= MIN_STEM and form.endswith(("a", "y")):
+        form = form[:-1]
     return form if len(form) >= MIN_CHARACTERS or not form.isascii() else ""
 
 

@@ -9,10 +9,11 @@ import functools
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-NAME = "urn:kgbrief:name"
-ALIAS = "urn:kgbrief:alsoCalled"
-DESCRIPTION = "urn:kgbrief:description"
-IDENTIFIER = "urn:kgbrief:identifier"
+OWN_PREFIX = "urn:kgbrief:"
+NAME = OWN_PREFIX + "name"
+ALIAS = OWN_PREFIX + "alsoCalled"
+DESCRIPTION = OWN_PREFIX + "description"
+IDENTIFIER = OWN_PREFIX + "identifier"
 """These four stand for a path whose role is given by its helper, or for a name that is put together from parts."""
 
 ROLE_MARK, KIND_MARK = "=", "~"

@@ -34,3 +34,13 @@ def expand(name: str) -> str:
     name = name.strip().strip("<>")
     prefix, _, rest = name.partition(":")
     return PREFIXES[prefix] + rest if prefix in PREFIXES and not _COORDINATES.match(rest) else name
+
+
+def abbreviate(path: str) -> str:
+    """Write the IRIs of a predicate or path with built-in prefixes, where they have one."""
+
+    def shorten(iri: str) -> str:
+        prefix = next((prefix for prefix, namespace in PREFIXES.items() if iri.startswith(namespace)), None)
+        return f"{prefix}:{iri.removeprefix(PREFIXES[prefix])}" if prefix else iri
+
+    return " ".join(map(shorten, path.split()))

@@ -7,7 +7,7 @@ from zlib import crc32
 from models.graph import lexicon, paths
 from models.graph.description import Links, Node
 from models.graph.terms import is_iri, key_of, local_name
-from models.graph.vocabulary import Role, Vocabulary, is_noise, label_holder
+from models.graph.vocabulary import Conventions, Role, Vocabulary, is_noise, label_holder
 from models.graph.wording import (
     best_label,
     class_name,
@@ -53,6 +53,12 @@ class GraphProfile:
         # Few nodes differ in their types, so they can share the tuples.
         self._classes: dict[tuple[str, ...], tuple[str, ...]] = {}
 
+    def with_conventions(self, conventions: Conventions) -> "GraphProfile":
+        """The same settings and language, for a graph with these conventions."""
+        if conventions == self.vocabulary.conventions:
+            return self
+        return GraphProfile(self.vocabulary.with_conventions(conventions), self.language)
+
     def relation(self, path: str, incoming: bool) -> Relation | None:
         """The relation for a predicate or path, or None if that is bookkeeping."""
         if (path, incoming) not in self._relations:
@@ -62,9 +68,8 @@ class GraphProfile:
         return self._relations[path, incoming]
 
     def node_links(self, outgoing: Links) -> Links:
-        """The part of a node's triples that is needed of a neighbour."""
-        roles = self.vocabulary.node_roles
-        return {predicate: values for predicate, values in outgoing.items() if predicate in roles}
+        """The part of a node's triples that is needed of a neighbour, once its names have been folded."""
+        return {path: values for path, values in outgoing.items() if path in self._node_roles}
 
     def node(self, iri: str, outgoing: Links) -> Node:
         """Make a node from its triples, in which its names have been folded."""

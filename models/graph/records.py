@@ -64,9 +64,7 @@ class RecordReader:
 
     def fold_names(self, outgoing: Mapping[str, Links]) -> dict[str, Links]:
         """Return each node's triples with the names folded in, which is all that a neighbour needs."""
-        roles = self.vocabulary.node_roles
-        naming = {predicate for predicate, role in roles.items() if role is Role.LABEL}
-        parts = {predicate for predicate, role in roles.items() if role in (Role.GIVEN_NAME, Role.FAMILY_NAME)}
+        naming, parts = self.vocabulary.naming_predicates, self.vocabulary.name_parts
         indirect = {
             iri: {predicate: terms for predicate, terms in links.items() if predicate in naming or predicate in parts}
             for iri, links in outgoing.items()
@@ -320,6 +318,8 @@ class _Climb:
 
 def _composed_name(vocabulary: Vocabulary, language: str, node: str, links: Links) -> list[_Fact]:
     """A given and a family name as one name, for a node that has no other."""
+    if links.keys().isdisjoint(vocabulary.name_parts):
+        return []
     parts = []
     for role in (Role.GIVEN_NAME, Role.FAMILY_NAME):
         predicate = next(filter(links.__contains__, vocabulary.predicates[role]), None)

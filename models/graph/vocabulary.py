@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -57,6 +57,10 @@ class Conventions:
     """The classes of its helper nodes that have IRIs, and predicates that mark such a helper with no class."""
     classes_are_entities: bool = False
 
+    def without_identifiers(self) -> "Conventions":
+        """All that models depend on. Which codes are identifiers matters only to readers."""
+        return replace(self, roles={role: found for role, found in self.roles.items() if role is not Role.IDENTIFIER})
+
 
 _OWN_ROLES = {
     Role.LABEL: [paths.NAME],
@@ -65,10 +69,10 @@ _OWN_ROLES = {
     Role.IDENTIFIER: [paths.IDENTIFIER],
 }
 _NODE_ROLES = (Role.LABEL, Role.GIVEN_NAME, Role.FAMILY_NAME, Role.TYPE, Role.SUPERCLASS, Role.CATEGORY)
-_NOISE = re.compile(
-    r"/\.well-known/genid/|/entity/statement/|/prop/novalue/|^http://www\.wikidata\.org/(reference|value)/"
-    r"|/wiki/Special:EntityData/|^https?://[\w.-]+\.wik[a-z]+\.org/wiki/(?!Special:FilePath/)"
-)
+_NOISE_PREFIXES = ("_:", PREFIXES["wikibase"], "http://www.wikidata.org/reference/", "http://www.wikidata.org/value/")
+_NOISE = re.compile(r"/(?:\.well-known/genid/|entity/statement/|prop/novalue/|wiki/Special:EntityData/)")
+_WIKI_PAGE = re.compile(r"https?://[\w.-]+\.wik[a-z]+\.org/wiki/(?!Special:FilePath/)")
+_WIKIBASE_DETAIL = re.compile(r"/entity/statement/|/value/[0-9a-f]{32}$")
 _SAME_AS = expand("owl:sameAs")
 _OBO_ID = re.compile(r'"([A-Za-z]+):(\d+)"')
 
@@ -108,6 +112,9 @@ class Vocabulary:
             if path != paths.NAME
         }
         """The predicates that a neighbour is looked up for."""
+        self.naming_predicates = frozenset(name for name, role in self.node_roles.items() if role is Role.LABEL)
+        """The predicates that lead to a name, directly or through helpers."""
+        self.name_parts = frozenset(self.predicates[Role.GIVEN_NAME] + self.predicates[Role.FAMILY_NAME])
 
         self._entity_classes = frozenset(_spell_out(self.settings.get("entity", ())))
         chosen_helpers = _spell_out(self.settings.get("helper", ()))
@@ -193,6 +200,10 @@ class Vocabulary:
         has_content = not outgoing.keys().isdisjoint(self.standards.contents)
         return has_content and not self.terms(outgoing, Role.LABEL)
 
+    def is_folded(self, iri: str, outgoing: Links) -> bool:
+        """Whether the records that link to a node may take facts from it."""
+        return self.is_helper(iri, outgoing) or self.is_wrapper(outgoing) or bool(_WIKIBASE_DETAIL.search(iri))
+
     def is_marked_as_helper(self, outgoing: Links) -> bool:
         """Whether a node has a helper's class or, if it has no class, a helper's predicate."""
         marks = outgoing.get(RDF_TYPE, outgoing)
@@ -238,7 +249,9 @@ def _resolve_obo_id(term: str) -> str:
 
 def is_noise(term: str) -> bool:
     """Whether a value tells a reader nothing: a blank node, an unknown value, a wiki's page or plumbing."""
-    return term.startswith(("_:", PREFIXES["wikibase"])) or _NOISE.search(term) is not None
+    return bool(
+        term.startswith(_NOISE_PREFIXES) or _NOISE.search(term) or ("/wiki/" in term and _WIKI_PAGE.match(term))
+    )
 
 
 def is_wiki_page(iri: str, outgoing: Links) -> bool:

@@ -46,6 +46,11 @@ def value_nodes(statement: Links) -> list[str]:
     return [terms[0] for predicate, terms in statement.items() if "/prop/statement/value/P" in predicate]
 
 
+def holds_shown_value(predicate: str) -> bool:
+    """Whether a predicate of a statement or a value node leads to a value or a unit that a summary may show."""
+    return predicate == _UNIT or "/prop/statement/P" in predicate
+
+
 def read_values(
     descriptions: Sequence[Description], read: Callable[[Collection[str]], Mapping[str, Links]]
 ) -> dict[str, list[Value]]:

@@ -29,6 +29,8 @@ _INCOMING = (
     (r"has (.+) of", r"← has \1 of"),
     (r"(?:is )?(.+) of", r"has \1"),
     (r"has (.+)", r"\1 of"),
+    (r"member of .+", "has member"),
+    (r"(.+ (?:of|in) .+ .+|country of .+|.+ (?:\w+ed|held|spoken|written)|.+,.+)", r"← \1"),
     (r"(\w+ed) by", r"\1"),
     (r"(\w+[^e]ed|made)", r"\1 by"),
     (

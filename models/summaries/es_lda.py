@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import ranks_within
+from models.arrays import ranks_in_runs
 from models.graph.facts import Facts
 from models.summaries.summarizer import Evidence, Ranking, Summarizer
 
@@ -11,7 +11,7 @@ class EsLda:
     """The `es-lda` summarizer."""
 
     def rank(self, facts: Facts, evidence: Evidence) -> Ranking:
-        is_repeat = ranks_within(facts.run_numbers, -evidence.phi) > 0
+        is_repeat = ranks_in_runs(facts.run_starts, -evidence.phi) > 0
         is_incoming = facts.where_relation(lambda relation: relation.incoming)
         # What the model leaves out comes last: own facts before incoming ones, rare predicates before repeated.
         fallback = (is_incoming, facts.is_long_text[facts.value], facts.run_sizes)

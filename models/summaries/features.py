@@ -4,12 +4,13 @@ Stored weights refer to features by id. So an id keeps its meaning, and a change
 """
 
 import functools
+import operator
 import re
 from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Ints, combine, ranks_within
+from models.arrays import Floats, Ints, combine, ranks_in_runs, ranks_within
 from models.graph.facts import Facts
 from models.graph.frequencies import predicate_keys
 from models.graph.terms import key_of
@@ -36,7 +37,7 @@ _GROUPS = {
     "the size of the description": ("fact_count", "predicate_count"),
     "the kind of value": tuple(_KINDS),
     "the length of the value": ("characters", "place_by_length"),
-    "where the value is from": ("own_namespace",),
+    "where the value is from": ("own_namespace", "own_class"),
     "how well known the value is": ("value_share", "categories", "relative_categories"),
     "the value recurring": ("mentions",),
     "likeness to the entity's name": ("name_overlap",),
@@ -46,7 +47,7 @@ _GROUPS = {
 EXPLANATIONS = {feature: explanation for explanation, features in _GROUPS.items() for feature in features}
 """For the id of each feature, what `show --explain` calls it."""
 
-_GENERAL = ("incoming", "technical", *_ROLES, *_KINDS, "own_namespace", "relative_categories", "theta")
+_GENERAL = ("incoming", "technical", *_ROLES, *_KINDS, "own_namespace", "own_class", "relative_categories", "theta")
 _GENERAL_COUNTS = ("predicate_words", "value_count", "categories", "mentions")
 """The generalist takes the logarithm of these."""
 _TECHNICAL = re.compile(
@@ -69,6 +70,7 @@ def extract(facts: Facts, evidence: Evidence) -> Features:
     ]
     value_share = evidence.frequencies.of(facts.node_keys)[facts.value]
     columns = _predicate_columns(facts, evidence, relations) | _value_columns(facts, evidence, value_share)
+    columns["own_class"] = columns["is_type"] * columns["own_namespace"]
     general = {feature: columns[feature] for feature in _GENERAL}
     general |= {feature: np.log(np.maximum(columns[feature], 1)) for feature in _GENERAL_COUNTS}
     return Features(columns, general, _identities(facts, evidence, relations, columns, value_share))
@@ -111,17 +113,17 @@ def _value_columns(facts: Facts, evidence: Evidence, value_share: Floats) -> dic
     _, twin, twin_counts = np.unique(twins_by_entity, return_inverse=True, return_counts=True)
     columns = {
         **{feature: kinds == kind for feature, kind in _KINDS.items()},
-        "place_by_popularity": ranks_within(runs, -value_share, -categories),
+        "place_by_popularity": ranks_in_runs(facts.run_starts, -value_share, -categories),
         "place_by_spelling": np.arange(len(runs)) - facts.run_starts[runs],
         "characters": lengths,
-        "place_by_length": ranks_within(runs, lengths),
+        "place_by_length": ranks_in_runs(facts.run_starts, lengths),
         "own_namespace": values.namespaces[value] == values.home_namespaces[facts.entity],
         "value_share": np.maximum(value_share, LOWEST_SHARE),
         "categories": 1 + categories,
         "relative_categories": _relative(facts, categories),
         "mentions": twin_counts[twin],
-        "name_overlap": _name_overlap(facts, values.texts),
-        "phi": ranks_within(runs, -evidence.phi),
+        "name_overlap": _name_overlap(facts, values.texts, values.lengths),
+        "phi": ranks_in_runs(facts.run_starts, -evidence.phi),
     }
     return {feature: np.asarray(column, float) for feature, column in columns.items()}
 
@@ -159,15 +161,15 @@ def _relative(facts: Facts, measure: Floats | Ints) -> Floats:
     return measure / np.maximum(highest[facts.entity], 1e-12)
 
 
-def _name_overlap(facts: Facts, texts: list[str]) -> Ints:
+def _name_overlap(facts: Facts, texts: list[str], lengths: Ints) -> Ints:
     """For each row: 3 where the value is the entity's name, 2 where it is part of it, 1 where it holds it."""
     names = [name.lower() for name in facts.names]
-    overlaps = []
-    for entity, value in zip(facts.entity.tolist(), facts.value.tolist(), strict=True):
-        name, text = names[entity], texts[value]
-        overlap = 1 if name in text else 0
-        overlaps.append(overlap + 2 if len(text) > 2 and text in name else overlap)
-    return np.array(overlaps, np.int64)
+    row_names = list(map(names.__getitem__, facts.entity.tolist()))
+    row_texts = list(map(texts.__getitem__, facts.value.tolist()))
+    holds_name = np.fromiter(map(operator.contains, row_texts, row_names), bool)
+    is_part = np.fromiter(map(operator.contains, row_names, row_texts), bool) & (lengths[facts.value] > 2)
+    overlap: Ints = holds_name + 2 * is_part.astype(np.int64)
+    return overlap
 
 
 def _telling_classes(facts: Facts, value_share: Floats) -> list[Ints]:

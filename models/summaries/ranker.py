@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints, look_up, ranks_within
+from models.arrays import Floats, Ints, look_up, ranks_in_runs
 from models.forest import Forest
 from models.graph.facts import Facts
 from models.graph.vocabulary import Role
@@ -61,10 +61,16 @@ class Ranker:
     forest_ids: Sequence[str]
     forest: Forest
 
-    def general(self, facts: Facts, features: Features) -> Floats:
-        """The generalist's score for each row: a softmax over its entity's facts."""
-        odds = np.exp(to_matrix(features.general, self.general_ids) @ self.general_weights)
-        return np.minimum(PICKS * odds / np.bincount(facts.entity, odds)[facts.entity], 1)
+    def softmax(self, facts: Facts, features: Features, prior: Floats | float = 1.0) -> Floats:
+        """Each row's share of its entity's picks by the generalist's odds, which `prior` multiplies."""
+        odds = prior * np.exp(to_matrix(features.general, self.general_ids) @ self.general_weights)
+        shares: Floats = odds / np.bincount(facts.entity, odds)[facts.entity]
+        return shares
+
+    def general(self, facts: Facts, features: Features, prior: Floats | float = 1.0) -> Floats:
+        """The generalist's score for each row."""
+        scores: Floats = np.minimum(PICKS * self.softmax(facts, features, prior), 1)
+        return scores
 
     def identity(self, features: Features) -> Floats:
         """The ridge regression's score for each row."""
@@ -85,17 +91,17 @@ class Ranker:
         trust = np.clip((known_share[facts.entity] - low) / (high - low), 0, 1)
         return trust * np.where(knows_name, 1.0, UNKNOWN_NAME_TRUST)
 
-    def score(self, facts: Facts, features: Features) -> Floats:
+    def score(self, facts: Facts, features: Features, prior: Floats | float = 1.0) -> Floats:
         """The probability that a person would pick each row."""
-        general = self.general(facts, features)
-        general *= GENERALIST_DECAY ** ranks_within(facts.run_numbers, -general)
+        general = self.general(facts, features, prior)
+        general *= GENERALIST_DECAY ** ranks_in_runs(facts.run_starts, -general)
         # Occupations and the like have many values, which the generalist holds against them. A card still needs one.
-        is_highlight = facts.has_role(Role.HIGHLIGHT) & (ranks_within(facts.run_numbers, -general) == 0)
+        is_highlight = facts.has_role(Role.HIGHLIGHT) & (ranks_in_runs(facts.run_starts, -general) == 0)
         general[is_highlight] *= np.sqrt(facts.run_sizes[is_highlight]) * HIGHLIGHT_BONUS
 
         identity = self.identity(features)
         special = RIDGE_SHARE * identity + (1 - RIDGE_SHARE) * self.forest.predict(self._rows(features, identity))
-        special *= SPECIALIST_DECAY ** ranks_within(facts.run_numbers, -special)
+        special *= SPECIALIST_DECAY ** ranks_in_runs(facts.run_starts, -special)
         return general + self.trust(facts, features) * (special - general)
 
     def contributions(self, facts: Facts, features: Features, row: int) -> list[tuple[str, float]]:
@@ -112,7 +118,7 @@ class Ranker:
         ]
 
     def _weights_of(self, keys: Ints) -> Floats:
-        return look_up(self.keys, self.weights[:-1], keys)
+        return look_up(self.keys, self.weights[:-1], np.ascontiguousarray(keys))
 
     def _rows(self, features: Features, identity: Floats) -> Floats:
         return to_matrix({**features.columns, IDENTITY: identity}, self.forest_ids, np.float32)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from models.arrays import Floats, Ints
+from models.arrays import Flags, Floats, Ints
 from models.graph.facts import Facts
 from models.graph.frequencies import Frequencies
 from models.summaries.ranker import Blend
@@ -22,6 +22,8 @@ class Evidence:
     values: Values
     blend: Blend = ()
     """The rankers to use in place of the shipped one, if the user has trained one."""
+    standalone: bool = False
+    """Whether summaries stand with no heading above them."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Ranking:
     """The rows of the fact table, entity by entity, best first."""
     scores: Floats
     """For each row."""
+    is_taught: Flags | None = None
+    """For each row, whether the user's own examples ask for such a fact, even if it is only an identifier."""
 
 
 class Summarizer(Protocol):

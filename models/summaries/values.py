@@ -11,12 +11,14 @@ import numpy as np
 
 from models.arrays import Ints
 from models.graph.facts import Facts
+from models.graph.mentions import find_mentions
 from models.graph.wording import name_from_iri
 
 MAX_CHARACTERS = 200
 """How much of a literal is looked at."""
 _DATE = re.compile(r"-?\d{4}-\d\d")
 _NUMBER = re.compile(r"[-+\d][-+\d.,e ]*")
+_NOTATION = re.compile(r"(?:[a-z]{1,2}(?:\.\d+)+|\d+(?:\.\d+){2,}) +(?=\S)")
 _IMAGE = re.compile(r"\.(jpe?g|png|svg|gif)\b")
 
 
@@ -37,7 +39,7 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Values:
-    """The terms of a fact table, described. Each field has one entry for each term."""
+    """The terms of a fact table, described. Unless it says otherwise, a field has one entry for each term."""
 
     texts: list[str]
     """In lower case."""
@@ -49,6 +51,8 @@ class Values:
     """The same number for values that say the same: equal texts, or a year and dates in it."""
     home_namespaces: Ints
     """One for each entity."""
+    mentions: Ints
+    """One for each row: where the entity's text mentions the value, or -1."""
 
 
 def _namespace(iri: str) -> int:
@@ -98,18 +102,30 @@ def _kind_of_name(text: str, readable: Kind, unreadable: Kind) -> Kind:
     return unreadable if text.isascii() and 3 * sum(map(str.isalpha, text)) < 2 * len(text) else readable
 
 
+def without_notation(text: str) -> str:
+    """A text without the class mark that thesauri put before some labels, as in "w.01.02 animal husbandry"."""
+    notation = _NOTATION.match(text) if "." in text[:5] else None
+    return text[notation.end() :] if notation else text
+
+
 def describe_values(facts: Facts) -> Values:
     """Classify every term of a fact table."""
-    described = [_describe(term, node.label) for term, node in zip(facts.terms, facts.nodes, strict=True)]
-    dated = (int(Kind.DATE), int(Kind.YEAR))
+    described = list(map(_describe, facts.terms, [node.label for node in facts.nodes]))
+    texts = [value.text for value in described]
+    kinds = np.array([value.kind for value in described], np.int64)
+    is_dated = np.isin(kinds, (Kind.DATE, Kind.YEAR)).tolist()
     numbers: dict[str, int] = {}
-    twins = [numbers.setdefault(text[:4] if kind in dated else text, len(numbers)) for text, kind, _, _ in described]
+    twins = [
+        numbers.setdefault(text[:4] if dated else without_notation(text), len(numbers))
+        for text, dated in zip(texts, is_dated, strict=True)
+    ]
     return Values(
-        texts=[value.text for value in described],
-        kinds=np.array([value.kind for value in described], np.int64),
-        lengths=np.array([len(value.text) for value in described], np.int64),
+        texts=texts,
+        kinds=kinds,
+        lengths=np.fromiter(map(len, texts), np.int64, len(texts)),
         namespaces=np.array([value.namespace for value in described], np.int64),
         last_words=np.array([value.last_word for value in described], np.int64),
         twins=np.array(twins, np.int64),
         home_namespaces=np.array([_namespace(description.iri) for description in facts.descriptions], np.int64),
+        mentions=find_mentions(facts, texts)[0],
     )

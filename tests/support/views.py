@@ -7,8 +7,8 @@ ALL_FACTS = 100
 """A `k` at which a summary no longer depends on the model's ranking."""
 
 WITHOUT_SCORES = {
-    "entities": "SELECT uri, label, source, triples, truncated FROM report_entities",
-    "summaries": "SELECT uri, label, triple, predicate_label, value_label, method FROM report_summaries",
+    "entities": "SELECT uri, label, source, triples, truncated, description FROM report_entities",
+    "summaries": "SELECT uri, label, path, predicate_label, value_label, other_values, method FROM report_summaries",
     "asserted types": "SELECT uri, label, type, type_label FROM report_types WHERE origin = 'asserted'",
     "links": "SELECT document, start_offset, end_offset, mention, uri, label, type, method FROM report_links",
     "link candidates": "SELECT document, start_offset, end_offset, uri, label FROM report_link_candidates",

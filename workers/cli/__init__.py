@@ -7,7 +7,8 @@ from importlib import import_module
 from workers.cli.framework import app
 
 # In the order in which help lists their commands.
-for _module in "demo entities feeds results links digests matches review topics training service queue".split():  # noqa: SIM905
+_COMMANDS = "demo entities inspection feeds results links digests matches review topics training service queue"
+for _module in _COMMANDS.split():
     import_module(f"{__name__}.commands.{_module}")
 
 

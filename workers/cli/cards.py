@@ -1,7 +1,7 @@
 """Cards, explanations and digests, laid out for a terminal."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from models.graph.wording import printable
@@ -15,13 +15,25 @@ def print_card(card: Record) -> None:
     types = dict.fromkeys(map(_describe_type, card["types"][:TYPES_IN_HEADING]))
     print(printable(f"{card['label']} ({', '.join(types)})" if types else card["label"]))
     print(f"  <{printable(card['uri'])}>")
-    # The heading has the name already.
-    facts = [fact for fact in card["summary"] if fact["value_label"] != card["label"] or fact["value"][0] != '"']
-    rows = [(fact["predicate_label"], _shorten(fact["value_label"])) for fact in facts]
+    if card["description"]:
+        print(textwrap.fill(printable(card["description"]), 100, initial_indent="  ", subsequent_indent="  "))
+    rows = list(_fact_rows(card["summary"]))
     rows += [("matches", f"<{match['match']}> ({match['confidence']:.2f})") for match in card["matches"]]
     print_table(rows, "  ")
     for sentence in card["digest"]:
         _print_sentence(sentence["sentence"])
+
+
+def _fact_rows(summary: Iterable[Record]) -> Iterator[tuple[str, str]]:
+    """Put the values of one label together, and say after the last how many more there are."""
+    by_label: dict[str, list[Record]] = {}
+    for fact in summary:
+        by_label.setdefault(fact["predicate_label"], []).append(fact)
+    for label, facts in by_label.items():
+        values = [_shorten(fact["value_label"]) for fact in facts]
+        if others := facts[-1]["other_values"]:
+            values[-1] += f" (+{others:,} more)"
+        yield from ((label if place == 0 else "", value) for place, value in enumerate(values))
 
 
 def _describe_type(row: Record) -> str:

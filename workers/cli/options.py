@@ -69,6 +69,14 @@ SOURCES: Group = (
 RECIPE: Group = {
     "k": _text("N", "Facts in a summary. Default: 5.", "-k", "--k"),
     "summarizer": _method(summaries.Method, "none"),
+    "standalone": Annotated[
+        bool | None,
+        Option(
+            "--standalone/--no-standalone",
+            help="Summaries stand with no heading, so name and type may be facts. Default: no.",
+            show_default=False,
+        ),
+    ],
     "typer": _method(types.Method, "none"),
     "classifier": _text("M", "For the miao typer: forest (default), bayes or svm."),
     "min_confidence": _text("P", "The least confidence for a predicted type. Default: 0.7."),

@@ -35,6 +35,7 @@ class Recipe(BaseModel):
 
     k: int = Field(5, ge=1, le=1000)
     summarizer: Literal[summaries.Method, "none"] = "ranked"
+    standalone: bool = False
     typer: Literal[types.Method, "none"] = "linear"
     classifier: types.Classifier = "forest"
     min_confidence: float = Field(0.7, ge=0, le=1)

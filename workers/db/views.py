@@ -22,10 +22,11 @@ def _view(name: str, columns: str) -> TableClause:
 
 jobs = _view("report_jobs", "id kind submitted uri state attempts cause host error next_attempt_at finished_at")
 attempts = _view("report_attempts", "job uri ended_at outcome cause host error")
-entities = _view("report_entities", "uri label source fetched_at triples truncated")
+entities = _view("report_entities", "uri label source fetched_at triples truncated description")
 summaries = _view(
     "report_summaries",
-    "uri label rank triple predicate incoming value predicate_label value_label score method model_version",
+    "uri label rank triple predicate incoming value predicate_label value_label score method model_version "
+    "path other_values",
 )
 types = _view("report_types", "uri label rank type type_label confidence origin")
 doubted_types = _view("report_doubted_types", "uri label type type_label confidence likelier_type")

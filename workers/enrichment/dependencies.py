@@ -74,7 +74,10 @@ def _after_visibility_change(transaction: Transaction, change: VisibilityChanged
     if change.is_hidden:
         submissions.cancel_entities(transaction, change.nodes)
         results.remove(transaction, list(map(key_of, change.nodes)))
-        keys = renewals.renew(transaction, usage.showing(transaction, change.nodes), Priority.FRESH)
+        showing = usage.showing(transaction, change.nodes)
+        keys = renewals.renew(transaction, showing, Priority.FRESH)
+        # The others may count it among their other values.
+        keys += renewals.renew(transaction, set(change.neighbours).difference(showing), Priority.BACKGROUND)
     else:
         outdated = {*change.neighbours, *usage.pop_omitting(transaction, change.nodes)}
         keys = renewals.renew(transaction, outdated, Priority.BACKGROUND)

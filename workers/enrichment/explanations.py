@@ -3,8 +3,10 @@
 import numpy as np
 
 from models.arrays import Floats
+from models.graph import paths
 from models.graph.facts import Facts
 from models.graph.terms import key_of
+from models.summaries.selection import is_among
 from models.summaries.summarizer import Evidence
 from workers.context import Context
 from workers.db.views import Record
@@ -25,8 +27,8 @@ def explain(context: Context, card: Record) -> Record:
     if enricher is None or not facts.descriptions:
         raise KgbriefError(f"{card['uri']} is waiting to be recomputed; try again after `kgbrief recompute`")
     evidence = enricher.evidence(facts)
-    rows = {facts.triple(row): row for row in range(len(facts.value))}
-    summary = [line | {"why": _why(enricher, facts, evidence, rows.get(line["triple"]))} for line in card["summary"]]
+    rows = {facts.path(row): row for row in range(len(facts.value))}
+    summary = [line | {"why": _why(enricher, facts, evidence, rows.get(line["path"]))} for line in card["summary"]]
     types = explain_types(enricher.graph, enricher.recipe, enricher.models, facts, enricher.bags, card["types"])
     return card | {"types": types, "summary": summary, "predicates": _top_predicates(enricher, facts, evidence.theta)}
 
@@ -35,7 +37,7 @@ def _why(enricher: Enricher, facts: Facts, evidence: Evidence, row: int | None) 
     if row is None:
         return "it was in the description when the summary was made"
     predicate = facts.relations[facts.relation[row]].predicate
-    if any(predicate in preferences.pinned for preferences in enricher.preferences(facts)):
+    if any(is_among(predicate, preferences.pinned) for preferences in enricher.preferences(facts)):
         return "pinned with `kgbrief prefer`"
     return enricher.summarizer.why(facts, evidence, row)
 
@@ -47,7 +49,7 @@ def _top_predicates(enricher: Enricher, facts: Facts, theta: Floats) -> list[Rec
         relation = facts.relations[facts.relation[row]]
         if relation.name not in predicates and len(predicates) < TOP_PREDICATES:
             predicates[relation.name] = {
-                "predicate": relation.predicate,
+                "predicate": paths.without_notes(relation.predicate),
                 "label": facts.relation_labels[facts.relation[row]],
                 "probability": float(theta[row]),
                 "top_objects": _top_objects(enricher, relation.name),

@@ -1,6 +1,6 @@
 """The first stage of a job: from a URI to the description of the entity that it stands for."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from api_client.entities import Fetched, RemoteSource
@@ -9,7 +9,9 @@ from api_client.iris import is_valid
 from models.graph.description import sort_links, truncate_incoming
 from models.graph.terms import key_of
 from models.graph.vocabulary import Role
-from workers.graph.reading import Graph, StoredNode
+from workers.enrichment.neighbours import Answer, fetch_surroundings
+from workers.graph.reading import Answers, Graph, StoredNode
+from workers.graph.store.fetched import StoredDescription
 
 MAX_REDIRECTS = 10
 Outcome = StoredNode | FetchError
@@ -40,14 +42,12 @@ def resolve(graph: Graph, wanted: Mapping[int, str], read: Reader) -> dict[int, 
     return outcomes
 
 
-def read_stored(
-    graph: Graph, iris: Collection[str], answers: Sequence[tuple[int, Fetched]] | None = None
-) -> dict[str, Outcome]:
+def read_stored(graph: Graph, iris: Collection[str], answers: Answers | None = None) -> dict[str, Outcome]:
     """Return what the database holds under each IRI, or else under another spelling of it."""
-    found = graph.describe(list(map(key_of, iris)), answers=answers)
+    found = graph.read(list(map(key_of, iris)), answers=answers)
     spellings = graph.spellings([iri for iri in iris if iri not in found or not found[iri].description.outgoing])
     if spellings:
-        found = graph.describe(list(map(key_of, spellings.values()))) | found
+        found = graph.read(list(map(key_of, spellings.values()))) | found
     gone = graph.tombstones([node.key for node in found.values()])
     outcomes: dict[str, Outcome] = {}
     for iri in iris:
@@ -75,7 +75,7 @@ class FetchBuffer:
 
     graph: Graph
     remotes: Mapping[int, RemoteSource]
-    fetched: dict[tuple[int, int], Fetched] = field(default_factory=dict)
+    fetched: dict[tuple[int, int], StoredDescription] = field(default_factory=dict)
     """The answers, by the entity's key and the source's id."""
     missing: dict[int, set[str]] = field(default_factory=dict)
     """For each source, the IRIs that it does not have."""
@@ -85,7 +85,7 @@ class FetchBuffer:
         spelled = {iri: iri for iri in iris}
         outcomes: dict[str, Outcome] = {}
         absences: dict[str, NotFound] = {}
-        answers: list[tuple[int, Fetched]] = []
+        answers: list[Answer] = []
         for source_id, source in self.remotes.items():
             said = source.describe(list(dict.fromkeys(spelled.values())))
             for iri, spelling in list(spelled.items()):
@@ -100,19 +100,33 @@ class FetchBuffer:
                     del spelled[iri]
                     if isinstance(answer, FetchError):
                         outcomes[iri] = answer
-        self._keep(answers)
-        found = read_stored(self.graph, dict.fromkeys(spelled.values()), answers)
+        descriptions, failures = self._complete(answers)
+        found = read_stored(self.graph, dict.fromkeys(spelled.values()), descriptions)
         for iri, spelling in spelled.items():
-            outcome = found[spelling]
+            outcome = failures.get(spelling) or found[spelling]
             outcomes[iri] = absences.get(iri, outcome) if isinstance(outcome, NotFound) else outcome
         return outcomes
 
-    def _keep(self, answers: Iterable[tuple[int, Fetched]]) -> None:
-        for source_id, answer in answers:
-            key = key_of(answer.iri)
+    def _complete(self, answers: Sequence[Answer]) -> tuple[list[StoredDescription], dict[str, FetchError]]:
+        """Fetch the helper nodes and neighbours of these answers, and keep all. Also returns for which that failed."""
+        for _, answer in answers:
             if answer.incoming is None:  # it timed out, and what was known before is better than nothing
-                earlier = self.graph.describe([key]).get(answer.iri)
+                earlier = self.graph.read([key_of(answer.iri)]).get(answer.iri)
                 answer.incoming = earlier.description.incoming if earlier else {}
             answer.outgoing, answer.incoming = sort_links(answer.outgoing), sort_links(answer.incoming)
             answer.truncated |= truncate_incoming(answer.incoming)
-            self.fetched[key, source_id] = answer
+        helpers, failures = fetch_surroundings(self.graph, self.remotes, answers)
+        descriptions = [
+            StoredDescription(
+                answer.iri,
+                source_id,
+                answer.outgoing,
+                answer.incoming or {},
+                answer.truncated,
+                fetched_at=0.0,  # the time is taken when it is read
+                helpers=helpers.get((source_id, answer.iri)),
+            )
+            for source_id, answer in answers
+        ]
+        self.fetched |= {(key_of(found.iri), found.source_id): found for found in descriptions}
+        return descriptions, failures

@@ -10,8 +10,9 @@ import orjson
 from models import summaries
 from models.eslda.documents import to_documents
 from models.eslda.fold_in import fold_in
+from models.graph.description import Description
 from models.graph.facts import Facts
-from models.summaries import weights
+from models.summaries import heading, weights
 from models.summaries.ranker import Blend
 from models.summaries.selection import Line, Preferences, choose, to_lines
 from models.summaries.summarizer import Evidence, Summarizer
@@ -62,8 +63,8 @@ class Enricher:
         facts = tabulate_nodes(self.graph, entities)
         recipe = self.recipe.outcome().encode()
         checksums = {
-            entity.key: _checksum(recipe + _as_bytes(decisions.get(entity.description.iri, ())), entity, of_neighbours)
-            for entity, of_neighbours in zip(entities, facts.neighbour_checksums(), strict=True)
+            entity.key: _checksum(recipe + _as_bytes(decisions.get(record.iri, ())), record, entity.source, around)
+            for entity, record, around in zip(entities, facts.descriptions, facts.neighbour_checksums(), strict=True)
         }
         changed = [
             entity for entity in entities if not self._is_current(checksums[entity.key], earlier.get(entity.key))
@@ -78,7 +79,8 @@ class Enricher:
             {place: ReferenceMatch(*best) for place, best in reference.best(candidates).items()} if candidates else {}
         )
         rows = [
-            self._to_row(entity, name, checksums[entity.key]) for entity, name in zip(changed, facts.names, strict=True)
+            self._to_row(entity, record, name, checksums[entity.key])
+            for entity, record, name in zip(changed, facts.descriptions, facts.names, strict=True)
         ]
         types = type_entities(self.graph, self.recipe, self.models, facts, self.bags, candidates, decisions)
         return list(map(Result, rows, self._summarize(facts), types, map(matches.get, range(len(rows)))))
@@ -86,7 +88,8 @@ class Enricher:
     def evidence(self, facts: Facts) -> Evidence:
         """Gather what the summarizers know besides the facts."""
         folded = fold_in(self.models.eslda, to_documents(facts, self.recipe.augment), self.recipe.inference)
-        return Evidence(*folded.on_rows(len(facts.value)), self.models.frequencies, describe_values(facts), self.blend)
+        theta, phi = folded.on_rows(len(facts.value))
+        return Evidence(theta, phi, self.models.frequencies, describe_values(facts), self.blend, self.recipe.standalone)
 
     def preferences(self, facts: Facts) -> list[Preferences]:
         """Return each entity's preferences. One for a class holds for its subclasses, and overrides a general one."""
@@ -111,22 +114,24 @@ class Enricher:
             return [[] for _ in facts.descriptions]
         evidence = self.evidence(facts)
         ranking = self.summarizer.rank(facts, evidence)
-        return to_lines(facts, ranking, choose(facts, evidence.values, ranking, self.recipe.k, self.preferences(facts)))
+        chosen = choose(facts, evidence.values, ranking, self.recipe.k, self.preferences(facts), evidence.standalone)
+        return to_lines(facts, evidence.values, ranking, chosen)
 
-    def _to_row(self, entity: StoredNode, label: str, checksum: int) -> EntityRow:
+    def _to_row(self, entity: StoredNode, record: Description, label: str, checksum: int) -> EntityRow:
         return EntityRow(
             key=entity.key,
-            uri=entity.description.iri,
+            uri=record.iri,
             label=label,
             search_words=search_words(label),
             source=entity.source,
             fetched_at=entity.fetched_at,
             triples=entity.description.size,
-            truncated=entity.description.truncated,
+            truncated=record.truncated,
             checksum=checksum,
             method=self.recipe.summarizer,
             model_version=self.version.id,
             provisional=self.version.entities if self.version.entities < PROVISIONAL_BELOW else None,
+            description=heading.describe(self.graph.profile, record.outgoing, label),
         )
 
 
@@ -159,8 +164,8 @@ def _as_bytes(decisions: Sequence[Decision]) -> bytes:
     return b"".join(orjson.dumps(list(decision)) for decision in decisions)
 
 
-def _checksum(recipe: bytes, entity: StoredNode, of_neighbours: int) -> int:
+def _checksum(recipe: bytes, record: Description, source: str, of_neighbours: int) -> int:
     """A number that changes with all that a result rests on, other than the model and the classes' hierarchy."""
-    description = entity.description
-    content = (description.outgoing, description.incoming, description.truncated, of_neighbours, entity.source)
+    trails = sorted((*place, *trail) for place, trail in record.trails.items())
+    content = (record.outgoing, record.incoming, record.truncated, trails, of_neighbours, source)
     return int.from_bytes(blake2b(recipe + orjson.dumps(content), digest_size=8).digest(), signed=True)

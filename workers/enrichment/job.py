@@ -183,17 +183,18 @@ class _EntityBatch:
         return renamed, reclassed
 
     def _terms_of(self, new_results: Sequence[Result]) -> set[str]:
-        predicates = {line.predicate for result in new_results for line in result.summary}
+        lines = [line for result in new_results for line in result.summary]
+        predicates = {line.predicate for line in lines}
+        steps = (triple for line in lines if line.path for triple in line.path.split("\n"))
+        predicates.update(triple.split(" ", 2)[1].strip("<>") for triple in steps)
         classes = {row.type for result in new_results for row in result.types}
         return {*map(label_holder, predicates), *self._graph.with_superclasses(classes)}
 
     def _omitted_by(self, entities: Sequence[StoredNode]) -> dict[str, set[str]]:
         if not self._graph.hidden:
             return {}
-        descriptions = (entity.description for entity in entities)
-        return {
-            entity.iri: linked_iris(entity.outgoing, entity.incoming) & self._graph.hidden for entity in descriptions
-        }
+        records = self._graph.fold(entities)
+        return {record.iri: linked_iris(record.outgoing, record.incoming) & self._graph.hidden for record in records}
 
     def _store_results(self, transaction: Transaction, found: Mapping[int, StoredNode], inferred: _Inferred) -> None:
         owned = claims.confirm_owned(transaction, self._batch.owner) & found.keys()

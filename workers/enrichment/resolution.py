@@ -8,7 +8,6 @@ from api_client.entities import RemoteSource
 from api_client.errors import FetchError, NotFound
 from workers.enrichment.fetching import FetchBuffer, Outcome, Reader, read_stored, resolve
 from workers.enrichment.losses import doubt_losses
-from workers.enrichment.neighbours import fetch_neighbours
 from workers.enrichment.store import results
 from workers.graph.reading import Graph, StoredNode
 from workers.graph.store.sources import LINKED_DATA
@@ -49,11 +48,8 @@ class Resolver:
         outcomes |= self._undescribed(outcomes)
         earlier = self._earlier_entities(outcomes)
         outcomes |= self._doubted_losses([job_id for job_id in outcomes if job_id not in lagging])
-        unlabelled = fetch_neighbours(self._graph, self._remotes, list(self._buffer.fetched.values()))
         resolution = Resolution(self._buffer)
         for job_id, outcome in outcomes.items():
-            if isinstance(outcome, StoredNode):
-                outcome = unlabelled.get(outcome.description.iri, outcome)
             self._record(resolution, self._jobs[job_id], outcome, earlier.get(job_id))
         if self._remotes:
             self._graph.remember({iri: {} for job_id, iri in resolution.vanished.items() if job_id not in lagging})

@@ -12,6 +12,7 @@ from workers.enrichment.losses import SHRANK
 from workers.enrichment.spool import SubmissionSpool
 from workers.enrichment.store import results
 from workers.graph import loading
+from workers.graph.emptiness import require_entities
 from workers.graph.store import fetched, hosts
 from workers.queue.job import JobState, Submission, job_key
 from workers.queue.store import backlog
@@ -45,6 +46,8 @@ def enrich(context: Context, spool: SubmissionSpool | None, concurrency: int | N
         if spool is None:
             with closing(SubmissionSpool(submitting.entities_of_files(context))) as of_files:
                 keys = _submit_or_resume(context, of_files) + database.read(backlog.open_keys)
+            if not keys:
+                require_entities(context)
         else:
             keys = _submit_or_resume(context, spool)
         keys += submitting.queue_refreshes(context)

@@ -10,7 +10,7 @@ from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.enrichment.store import cards, renewals, results, usage
 from workers.errors import UsageError
-from workers.graph import loading
+from workers.graph import conventions, loading
 from workers.graph.invalidation import change_recipe
 from workers.inputs.uris import require_uri
 from workers.queue.job import Priority
@@ -62,10 +62,12 @@ def adopt(context: Context) -> None:
     named, old = context.settings.named_recipe(), context.database.read(read_recipe)
     if "wordnet" in named.get("bag", ()):
         open_wordnet(context.settings.wordnet)  # stop now, and not in every job
-    if not old.differences(named):
-        return
-    changed = context.database.write(lambda transaction: change_recipe(context, transaction, named))
-    if context.database.read(read_recipe).outcome() != old.outcome() and context.database.read(results.exist):
+    changed: Collection[str] = ()
+    if old.differences(named):
+        changed = context.database.write(lambda transaction: change_recipe(context, transaction, named))
+    is_reshaped = changed and context.database.read(read_recipe).outcome() != old.outcome()
+    conventions.update(context)
+    if is_reshaped and context.database.read(results.exist):
         context.listener.note(f"recomputing stored results, since {', '.join(changed)} changed")
 
 

@@ -46,7 +46,7 @@ def train_summarizer(context: Context, path: Path) -> Evaluation:
     """Fit a ranker to the summaries in a file, store it, and queue every summary to be made again with it."""
     gold_by_uri = _read_gold(context, path)
     cache = GraphCache(context)
-    enricher, stored = EnricherCache(context).current(cache), cache.graph.describe(list(map(key_of, gold_by_uri)))
+    enricher, stored = EnricherCache(context).current(cache), cache.graph.read(list(map(key_of, gold_by_uri)))
     if enricher is None or len(stored) < FOLDS:
         raise InputError(f"training needs summaries of at least {FOLDS} entities that the source has")
     facts = tabulate_nodes(cache.graph, (stored[uri] for uri in sorted(stored)))
@@ -113,7 +113,8 @@ def _score(facts: Facts, evidence: Evidence, ranking: Ranking, gold: Gold) -> Fl
     """Return each entity's mean F. Each of the user's summaries is compared with ours of the same size."""
     longest = max(len(summary) for summaries in gold for summary in summaries)
     scores = []
-    for rows, summaries in zip(choose(facts, evidence.values, ranking, longest), gold, strict=True):
+    chosen = choose(facts, evidence.values, ranking, longest, standalone=evidence.standalone)
+    for rows, summaries in zip(chosen, gold, strict=True):
         lines = list(map(facts.triple, rows))
         scores.append(np.mean([f_measure(lines[: len(summary)], [summary]) for summary in summaries]))
     return np.array(scores)

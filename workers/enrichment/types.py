@@ -54,7 +54,7 @@ class _Hierarchy:
     def __init__(self, graph: Graph, given: Iterable[_Given], typer: Typer) -> None:
         classes = {iri for types in given for iri in types.asserted + types.accepted}.union(typer.classes.iris)
         self._nodes = graph.nodes(graph.with_superclasses(classes))
-        self._labels = {iri: graph.profile.value_label(iri, self._nodes[iri]) for iri in classes}
+        self._labels = {iri: graph.profile.class_label(iri, self._nodes[iri]) for iri in classes}
         self.above = {iri: ancestors(iri, self._nodes) for iri in classes}
         for iri, numbers in zip(typer.classes.iris, typer.classes.above, strict=True):
             self.above[iri].update(typer.classes.iris[number] for number in numbers)

@@ -15,7 +15,7 @@ from workers.errors import UsageError
 from workers.exports import mappings
 
 _AS_TRIPLE: dict[str, Callable[[Record], str]] = {
-    "report_summaries": lambda row: row["triple"],
+    "report_summaries": lambda row: row["path"],
     "report_types": lambda row: type_as_ntriples(row["uri"], row["type"], row["confidence"], row["origin"]),
     "report_entities": lambda row: to_ntriples(row["uri"], expand("rdfs:label"), literal(row["label"])),
     "report_matches": mappings.as_triple,

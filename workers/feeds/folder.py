@@ -11,7 +11,7 @@ from models.graph.terms import is_iri, key_of
 from workers.batching import in_batches
 from workers.context import Context
 from workers.errors import InputError
-from workers.graph import changesets, files, loader
+from workers.graph import changesets, conventions, files, loader
 from workers.graph.changesets import parse_name
 from workers.graph.loader import FileSet
 from workers.graph.reading import Graph
@@ -128,6 +128,7 @@ class Folder:
                 self._refused |= {name: listing[name] for name in step}
                 yield Update(problems=[f"{error}; this changeset and all later ones wait until it is mended"])
                 return
+            conventions.update(self._context, tolerates_drift=True)
             yield from self._announce(subjects)
             yield Update(marks={name: listing[name] for name in step})
 
@@ -153,7 +154,7 @@ class Folder:
         graph = Graph(self._context)
         has_endpoint = graph.has_files and bool(graph.remotes)
         for batch in in_batches(sorted(filter(is_iri, subjects)), 2000):
-            found = graph.describe(list(map(key_of, batch)), with_incoming=False, answers=())
+            found = graph.read(list(map(key_of, batch)), with_incoming=False, answers=())
             outgoing = {iri: node.description.outgoing for iri, node in found.items()}
             is_entity = graph.profile.vocabulary.is_entity
             # A subject that the files no longer describe may still be at an endpoint.

@@ -28,10 +28,12 @@ class NodesChanged:
 
 @dataclass(frozen=True)
 class GraphReplaced:
-    """So much of a graph has changed that it is not worth telling what."""
+    """So much of a graph has changed that it is not worth telling what, or it is read in another way."""
 
     graph: str
     priority: Priority
+    keeps_models: bool = False
+    """Whether all that the models have learned still holds."""
 
 
 @dataclass(frozen=True)

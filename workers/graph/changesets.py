@@ -14,13 +14,13 @@ from api_client.rdf import Triple
 from models.graph.description import Links, merge
 from models.graph.terms import key_of
 from workers.batching import in_batches
-from workers.config.store import read_recipe
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.graph.edits import Edit
 from workers.graph.files import by_node
 from workers.graph.store import changesets, parts, sources
 from workers.graph.store.changesets import Changeset
+from workers.graph.store.conventions import read_vocabulary
 from workers.graph.store.parts import Part
 from workers.graph.store.sources import FILE, SOURCE_GRAPH, Source
 from workers.queue.job import Priority
@@ -77,7 +77,7 @@ def apply(context: Context, transaction: Transaction, folder: str, files: Sequen
     for changeset in files:
         mentioned.update(changesets.retract(transaction, source.id, changeset.name), changeset.triples)
         changesets.add(transaction, source.id, changeset)
-    edit = Edit(SOURCE_GRAPH, read_recipe(transaction).profile())
+    edit = Edit(SOURCE_GRAPH, read_vocabulary(transaction, SOURCE_GRAPH))
     growth = _rewrite_parts(transaction, source.id, mentioned, edit)
     sources.add_triples(transaction, source.id, growth)
     subjects = {subject for subject, _, _ in mentioned}

@@ -1,5 +1,6 @@
 """Deleting and forgetting nodes, which hides them behind tombstones, and restoring them."""
 
+import sys
 from collections.abc import Collection, Mapping
 
 from models.graph.description import Links
@@ -9,7 +10,9 @@ from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.graph.changes import VisibilityChanged
 from workers.graph.invalidation import invalidate
+from workers.graph.owners import HelperWalk
 from workers.graph.store import fetched, parts, sources, tombstones
+from workers.graph.store.conventions import read_vocabulary
 from workers.graph.store.sources import SOURCE_GRAPH
 from workers.graph.store.tombstones import Tombstone
 
@@ -67,9 +70,12 @@ def linked_iris(*sides: Links) -> set[str]:
 
 def _describe_change(transaction: Transaction, nodes: Mapping[str, Tombstone], *, is_hidden: bool) -> VisibilityChanged:
     keys = list(map(key_of, nodes))
-    sides = [side for part in parts.read(transaction, keys, True) for side in (part.outgoing, part.incoming)]
+    sides: list[Links] = []
     for description in fetched.read_descriptions(transaction, keys, True):
         sides += [description.outgoing, description.incoming]
+        sides += [links for side in description.helpers or () for links in side.values()]
     forgotten = [key_of(iri) for iri, tombstone in nodes.items() if tombstone.forgotten]
     other_graphs = parts.graphs_with(transaction, forgotten) - {SOURCE_GRAPH} if forgotten else set()
-    return VisibilityChanged(list(nodes), linked_iris(*sides), is_hidden, other_graphs)
+    walk = HelperWalk(transaction, SOURCE_GRAPH, read_vocabulary(transaction, SOURCE_GRAPH), sys.maxsize)
+    neighbours = linked_iris(*sides).union(filter(is_iri, {*walk.above(nodes), *walk.below(nodes)}))
+    return VisibilityChanged(list(nodes), neighbours, is_hidden, other_graphs)

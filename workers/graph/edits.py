@@ -5,24 +5,24 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from models.graph.description import Links, merge
-from models.graph.profile import GraphProfile
-from models.graph.terms import is_iri, key_of
-from models.graph.vocabulary import Role
+from models.graph.terms import is_iri
+from models.graph.vocabulary import Role, Vocabulary
 from workers.batching import in_batches
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.graph import deletions
 from workers.graph.changes import GraphReplaced, NodesChanged
 from workers.graph.invalidation import invalidate
-from workers.graph.store import parts, sources, tombstones
+from workers.graph.owners import HelperWalk
+from workers.graph.store import conventions, parts, sources, tombstones
 from workers.graph.store.parts import Part
-from workers.graph.store.sources import SOURCE_GRAPH, Source
+from workers.graph.store.sources import INPUT_PREFIX, SOURCE_GRAPH, Source
 from workers.queue.job import Priority
 
 MAX_TRACKED = 500_000
 """Past this many changed nodes, it is cheaper to say that everything has changed."""
 MAX_COMPARED = 20 * MAX_TRACKED
-_SHOWN_ROLES = (Role.LABEL, Role.TYPE, Role.CATEGORY)
+_SHOWN_ROLES = (Role.LABEL, Role.GIVEN_NAME, Role.FAMILY_NAME, Role.TYPE, Role.CATEGORY)
 
 
 @dataclass
@@ -30,26 +30,27 @@ class Edit:
     """The nodes that one edit of a graph's files has changed."""
 
     graph: str
-    profile: GraphProfile
+    vocabulary: Vocabulary
     is_everything: bool = False
     _described: set[str] = field(default_factory=set)
     _subjects: set[str] = field(default_factory=set)
     _renamed: set[str] = field(default_factory=set)
+    _former_helpers: set[str] = field(default_factory=set)
     _has_reclassed: bool = False
 
     def note(self, iri: str, old_outgoing: Links, new_outgoing: Links) -> None:
         """Record that a node has changed on either side, and what became of its outgoing triples."""
-        if not is_iri(iri):
-            return
         self._described.add(iri)
+        if iri[0] == "_" or self.vocabulary.is_folded(iri, old_outgoing):
+            self._former_helpers.add(iri)
         predicates = old_outgoing.keys() | new_outgoing.keys()
         changed = [name for name in predicates if old_outgoing.get(name) != new_outgoing.get(name)]
-        roles = set(map(self.profile.vocabulary.role, changed))
-        if changed:
+        roles = set(map(self.vocabulary.role, changed))
+        if changed and is_iri(iri):
             self._subjects.add(iri)
         if not roles.isdisjoint(_SHOWN_ROLES):
             self._renamed.add(iri)
-        self._has_reclassed |= Role.SUPERCLASS in roles
+        self._has_reclassed |= Role.SUPERCLASS in roles and is_iri(iri)
         self.is_everything |= len(self._described) > MAX_TRACKED
 
     def note_subjects(self, iris: Collection[str]) -> None:
@@ -79,22 +80,27 @@ class Edit:
         if self.graph == SOURCE_GRAPH:
             subjects = self._possibly_deleted(transaction) if self.is_everything else self._subjects
             deletions.follow_files(context, transaction, subjects)
-        neighbours = None if self.is_everything or self._has_reclassed else self._neighbours_of_renamed(transaction)
-        if neighbours is None:
+        if not self.graph.startswith(INPUT_PREFIX):
+            conventions.add_edits(transaction, self.graph, MAX_TRACKED if self.is_everything else len(self._described))
+        change = None if self.is_everything or self._has_reclassed else self._changed_records(transaction, priority)
+        if change is None:
             invalidate(context, transaction, GraphReplaced(self.graph, priority))
-        elif self._described:
-            change = NodesChanged(self.graph, priority, self._described, self._renamed, neighbours=neighbours)
+        elif change.described:
             invalidate(context, transaction, change)
 
-    def _neighbours_of_renamed(self, transaction: Transaction) -> set[str] | None:
-        """None if they are too many."""
-        neighbours: set[str] = set()
-        for batch in in_batches(map(key_of, self._renamed), 2000):
-            for part in parts.read(transaction, batch, True, self.graph):
-                neighbours |= deletions.linked_iris(part.outgoing, part.incoming)
-            if len(neighbours) > MAX_TRACKED:
-                return None
-        return neighbours
+    def _changed_records(self, transaction: Transaction, priority: Priority) -> NodesChanged | None:
+        """Add the entities at both ends of the changed helper nodes. Returns None if they are too many."""
+        walk = HelperWalk(transaction, self.graph, self.vocabulary, MAX_TRACKED)
+        helpers = self._former_helpers | walk.helpers_among(self._described - self._former_helpers)
+        owners = walk.above(helpers)
+        described = set(filter(is_iri, self._described.union(owners, walk.below(helpers))))
+        naming = self.vocabulary.node_roles.keys()
+        renamed = self._renamed.union(owner for owner, links in owners.items() if not naming.isdisjoint(links))
+        renamed = set(filter(is_iri, renamed)) - walk.helpers_among(renamed)
+        neighbours = set(filter(is_iri, walk.below(renamed).union(walk.above(renamed))))
+        if max(len(owners), len(described), len(neighbours)) >= MAX_TRACKED:
+            return None
+        return NodesChanged(self.graph, priority, described, renamed, neighbours=neighbours)
 
     def _possibly_deleted(self, transaction: Transaction) -> set[str]:
         """All nodes whose tombstones may depend on files."""

@@ -1,23 +1,28 @@
 """The loader, which alone changes the stored files. New triples are written unseen, and appear in one transaction."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import TypeVar
 
+from models.graph.skolems import Minter
+from models.graph.terms import key_of
 from workers.batching import in_batches
-from workers.config.store import read_recipe
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.errors import InputError
-from workers.graph import files
+from workers.graph import conventions, files
 from workers.graph.changes import SourcesChanged
 from workers.graph.edits import Edit
+from workers.graph.emptiness import why_no_triples
 from workers.graph.invalidation import invalidate
 from workers.graph.shrinking import check_files
 from workers.graph.store import fetched, parts, sources
+from workers.graph.store.conventions import read_vocabulary
 from workers.graph.store.sources import FILE, INPUT_PREFIX, SOURCE_GRAPH, Source
 from workers.graph.table_graphs import table_iri
 from workers.graph.unpacking import bare_name
@@ -87,6 +92,7 @@ def update(
 
     if unchanged:
         lease.write(confirm)
+    conventions.update(context)
 
 
 def _update_set(
@@ -117,6 +123,8 @@ def _update_set(
             on_error(path, error)
     obsolete = [source for location, source in loaded.items() if location not in paths and file_set.is_obsolete(source)]
     replaced = [loaded[source.location] for source in new if source.location in loaded]
+    if new and not (on_error or replaced or obsolete or unchanged or any(source.triples for source in new)):
+        raise InputError(f"{file_set.origin} holds no triples: {why_no_triples(paths[new[0].location])}")
     if new or obsolete:
         _check_table_names({*loaded, *paths} - {source.location for source in obsolete})
         whole = {source.id: source for source in loaded.values() if source.origin == str(file_set.origin)}
@@ -159,12 +167,19 @@ def _inspect(file_set: FileSet, path: Path, location: str, earlier: Source | Non
 def _write_unseen(lease: Lease, graph: str, source: Source, path: Path) -> Source:
     source = lease.write(sources.add, graph, source, visible=False)
     count = 0
-    for outgoing, incoming in files.chunks(files.read_file(lease.context, path, encoding=source.encoding)):
+    chunks = files.chunks(files.read_file(lease.context, path, encoding=source.encoding))
+    minter = Minter(bare_name(path), partial(_already_written, lease, source))
+    for outgoing, incoming in starmap(minter.name_things, chunks):
         for rows in in_batches(parts.to_rows(source.id, outgoing, incoming), PARTS_AT_A_TIME):
             lease.write(parts.add, rows)
         count += sum(len(terms) for links in outgoing.values() for terms in links.values())
     lease.write(sources.add_triples, source.id, count)
     return source._replace(triples=count)
+
+
+def _already_written(lease: Lease, source: Source, nodes: Collection[str]) -> set[str]:
+    written = lease.context.database.read(parts.read_of_sources, list(map(key_of, nodes)), [source.id])
+    return {part.iri for part in written}
 
 
 def swap(
@@ -174,7 +189,7 @@ def swap(
     context = lease.context
     visible = context.database.read(sources.of_graph, graph)
     is_emptied = not new and len(old) == len(visible)
-    edit = Edit(graph, context.database.read(read_recipe).profile())
+    edit = Edit(graph, context.database.read(read_vocabulary, graph))
     # The inputs of `match` and `align` are only ever used whole.
     edit.is_everything = (
         not visible or is_emptied or graph.startswith(INPUT_PREFIX) or any(source.is_remote for source in old)

@@ -9,7 +9,7 @@ from api_client.iris import without_credentials
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.errors import InputError, UsageError
-from workers.graph import changesets, contexts, files, loader
+from workers.graph import changesets, contexts, conventions, files, loader
 from workers.graph.changes import SourcesChanged
 from workers.graph.invalidation import invalidate
 from workers.graph.loader import FileSet
@@ -45,6 +45,7 @@ def load_named(context: Context) -> None:
     """Load the sources and the reference graph that the settings name."""
     load(context, map(locate, context.settings.source))
     load(context, map(locate, context.settings.reference), REFERENCE_GRAPH)
+    conventions.update(context)  # in case the last loader died just before it did this
 
 
 def load(context: Context, locations: Iterable[str | Path], graph: str = SOURCE_GRAPH) -> None:
@@ -102,6 +103,7 @@ def drop(context: Context, name: str) -> None:
                 for source in dropped:
                     context.listener.note(f"dropped the source {source.location}")
                 has_dropped = True
+        conventions.update(context)
         return has_dropped
 
     if not loader.as_loader(context, drop_from_all_graphs):

@@ -1,31 +1,36 @@
 """Reading a stored graph, in which the files and the fetched descriptions are seen as one."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
 
-from api_client.entities import Fetched
+from api_client.entities import Document
 from api_client.iris import plain_spelling
-from models.graph.description import Description, Links, Node, merge, truncate_incoming
+from models.graph.description import Description, Links, Node, merge, merge_by_node, truncate_incoming
+from models.graph.discovery import may_be_helper
 from models.graph.profile import GraphProfile
-from models.graph.terms import key_of
+from models.graph.records import RecordReader
+from models.graph.terms import is_iri, key_of
+from models.graph.vocabulary import Role
 from workers.config.store import read_recipe
 from workers.context import Context
 from workers.db.transaction import Transaction
+from workers.graph.store import conventions, parts, sources, tombstones
 from workers.graph.store import fetched as fetched_store
-from workers.graph.store import parts, sources, tombstones
-from workers.graph.store.fetched import StoredDescription
+from workers.graph.store.fetched import Helpers, StoredDescription
 from workers.graph.store.sources import LINKED_DATA, SOURCE_GRAPH
 from workers.graph.store.tombstones import Tombstone
 
 MAX_CACHED_NODES = 400_000
 REMOTE_CACHE_SECONDS = 120.0
 KEYS_AT_A_TIME = 20_000
+VALUES_OF_NAMELESS = 10
 _LOWEST_KEY = -(2**63)
 
-Answers = Iterable[tuple[int, Fetched]]
-"""What remote sources have just said, each with the id of its source."""
+Answers = Iterable[StoredDescription]
+"""What remote sources have just said."""
 
 
 @dataclass(slots=True)
@@ -38,20 +43,25 @@ class StoredNode:
     fetched_at: float
     in_links: int
     """How many incoming triples are known, before they were truncated."""
+    helpers: Sequence[Helpers] = ()
+    """What remote sources said of the nodes around it."""
 
 
 class Graph:
-    """One stored graph, read with one profile. It caches the labels and types of the nodes that it has looked up."""
+    """One stored graph, read by its conventions. It caches the labels and types of the nodes that it has looked up."""
 
     def __init__(self, context: Context, profile: GraphProfile | None = None, name: str = SOURCE_GRAPH) -> None:
         self.name = name
         self._database = context.database
-        self.profile = profile or context.database.read(read_recipe).profile()
+        profile = profile or context.database.read(read_recipe).profile()
+        self.profile = profile.with_conventions(context.database.read(conventions.read, name).conventions)
         self._neighbour_seconds = context.settings.neighbour_seconds
         self._nodes: dict[str, Node] = {}
         self._unfetched: set[str] = set()
         self.hidden: set[str] = set()
         """Those of the cached nodes that were deleted or forgotten."""
+        self.possible_helpers: set[str] = set()
+        """Those of the cached nodes that were fetched, and look as if they might be helpers."""
         self.unsaved: dict[str, Links] = {}
         """The neighbours that were given to `remember`, and are not in the database yet."""
         self._made_at = time.monotonic()
@@ -62,6 +72,7 @@ class Graph:
         self._has_tombstones = self._database.read(tombstones.exist)
         self.has_files = not all(source.is_remote for source in named)
         self.remotes = [source for source in named if source.is_remote] if named else [LINKED_DATA]
+        self._files_reader = self._reader(Helpers({}, {}))
         self._checked_at = {source.id: source.checked_at for source in named}
         self._source_names = {
             source.id: source.location if source.is_remote else PurePath(source.location).name
@@ -74,6 +85,7 @@ class Graph:
             self._nodes.pop(iri, None)
         self._unfetched.difference_update(iris)
         self.hidden.difference_update(iris)
+        self.possible_helpers.difference_update(iris)
         self._read_sources()
 
     def is_worn_out(self) -> bool:
@@ -85,7 +97,42 @@ class Graph:
     def describe(
         self, keys: Collection[int], with_incoming: bool = True, answers: Answers | None = None
     ) -> dict[str, StoredNode]:
-        """Return the nodes with these keys by IRI. `answers` take the place of the stored descriptions."""
+        """Return the nodes with these keys by IRI, as records. Helper nodes themselves are left as they are."""
+        found, is_helper = self.read(keys, with_incoming, answers), self.profile.vocabulary.is_helper
+        owners = [node for iri, node in found.items() if not is_helper(iri, node.description.outgoing)]
+        for node, record in zip(owners, self.fold(owners), strict=True):
+            if record is not node.description:
+                found[record.iri] = replace(node, description=record)
+        return found
+
+    def fold(self, nodes: Sequence[StoredNode]) -> list[Description]:
+        """Return as records, with the facts of their helper nodes, nodes that `read` or `entities` has given."""
+        fetched = [helpers for node in nodes for helpers in node.helpers]
+        reader = self._reader(Helpers.union(fetched)) if fetched else self._files_reader
+        return reader.fold([node.description for node in nodes])
+
+    def _reader(self, fetched: Helpers) -> RecordReader:
+        """Make a reader that finds helper nodes in the files and among `fetched`."""
+
+        def read(side: Callable[..., dict[str, Links]], known: dict[str, Links], iris: Collection[str]) -> Document:
+            found = self._database.read(side, iris, self.name) if self.has_files else {}
+            if known:
+                found = merge_by_node([*found.items(), *((iri, known[iri]) for iri in iris if iri in known)])
+            gone = self.tombstones(list(map(key_of, found))) if self._has_tombstones else {}
+            return {iri: links for iri, links in found.items() if iri not in gone} if gone else found
+
+        return RecordReader(
+            self.profile.vocabulary,
+            self.profile.language,
+            partial(read, parts.read_outgoing, fetched.outgoing),
+            partial(read, parts.read_incoming, fetched.incoming),
+            has_named_helpers=any(map(is_iri, fetched.outgoing)),
+        )
+
+    def read(
+        self, keys: Collection[int], with_incoming: bool = True, answers: Answers | None = None
+    ) -> dict[str, StoredNode]:
+        """Return the nodes with these keys by IRI, each with its own triples. `answers` replace stored descriptions."""
 
         def read(transaction: Transaction) -> tuple[list[parts.Part], list[StoredDescription], float]:
             from_files = parts.read(transaction, keys, with_incoming, self.name) if self.has_files else []
@@ -94,10 +141,7 @@ class Graph:
             return from_files, stored, transaction.now if self.remotes else 0.0
 
         from_files, from_remotes, now = self._database.read(read)
-        from_remotes += [
-            StoredDescription(answer.iri, source_id, answer.outgoing, answer.incoming or {}, answer.truncated, now)
-            for source_id, answer in answers or ()
-        ]
+        from_remotes += [answer._replace(fetched_at=now) for answer in answers or ()]
         pieces: dict[str, list[StoredDescription]] = {}
         uncut_in_links: dict[str, int] = {}
         for iri, source_id, outgoing, incoming, _ in from_files:
@@ -111,7 +155,7 @@ class Graph:
         return {iri: self._assemble(its_pieces, uncut_in_links.get(iri, 0)) for iri, its_pieces in pieces.items()}
 
     def _assemble(self, pieces: list[StoredDescription], uncut_in_links: int) -> StoredNode:
-        iri, source_id, outgoing, incoming, truncated, fetched_at = pieces[0]
+        iri, source_id, outgoing, incoming, truncated, fetched_at, _ = pieces[0]
         source = self._source_names.get(source_id, "")
         if len(pieces) > 1:
             outgoing = merge(piece.outgoing for piece in pieces)
@@ -120,7 +164,9 @@ class Graph:
             fetched_at = min(piece.fetched_at for piece in pieces)
             source = ", ".join(sorted({self._source_names.get(piece.source_id, "") for piece in pieces}))
         in_links = uncut_in_links if truncated and uncut_in_links else sum(map(len, incoming.values()))
-        return StoredNode(key_of(iri), Description(iri, outgoing, incoming, truncated), source, fetched_at, in_links)
+        description = Description(iri, outgoing, incoming, truncated)
+        helpers = [piece.helpers for piece in pieces if piece.helpers]
+        return StoredNode(key_of(iri), description, source, fetched_at, in_links, helpers)
 
     def spellings(self, iris: Collection[str]) -> dict[str, str]:
         """Return how the files spell those of `iris` that they percent-encode in another way."""
@@ -143,11 +189,11 @@ class Graph:
         return self._database.read(fetched_store.iris_of, keys) | self._database.read(parts.iris_of, list(keys))
 
     def entities(self, keys: Collection[int], answers: Answers | None = None) -> list[StoredNode]:
-        """Return those of these nodes that are entities, in order of key, without their incoming triples."""
+        """Return those of these nodes that are entities, in order of key, with only their own outgoing triples."""
         if len(self._nodes) > MAX_CACHED_NODES:
             self._nodes.clear()
         is_entity, gone = self.profile.vocabulary.is_entity, self.tombstones(keys)
-        found = self.describe(keys, with_incoming=False, answers=answers)
+        found = self.read(keys, with_incoming=False, answers=answers)
         kept = [node for iri, node in found.items() if is_entity(iri, node.description.outgoing) and iri not in gone]
         return sorted(kept, key=lambda node: node.key)
 
@@ -177,22 +223,31 @@ class Graph:
         fresh = [iri for iri, neighbour in stored.items() if neighbour.age < self._neighbour_seconds]
         return {iri: neighbour.outgoing for iri, neighbour in stored.items()}, set(iris).difference(fresh)
 
-    def remember(self, outgoing: Mapping[str, Links]) -> None:
-        """Keep what the remote sources have just said of these nodes."""
-        fetched = {iri: self.profile.node_links(links) for iri, links in outgoing.items()}
+    def remember(self, outgoing: Mapping[str, Links], helpers: Document | None = None) -> None:
+        """Keep what the remote sources have just said of these nodes. Their names may be on `helpers`."""
+        reader = self._reader(Helpers(helpers, {})) if helpers else self._files_reader
+        fetched = {iri: self._as_neighbour(links) for iri, links in reader.fold_names(outgoing).items()}
         self.unsaved |= fetched
         self._unfetched.difference_update(fetched)
         self._cache(fetched, fetched)
 
+    def _as_neighbour(self, outgoing: Links) -> Links:
+        """What to keep of a neighbour. One with no name keeps a little of all, since any may turn out a name."""
+        needed = self.profile.node_links(outgoing)
+        if len(needed) == len(outgoing) or self.profile.vocabulary.terms(needed, Role.LABEL):
+            return needed
+        return {predicate: terms[:VALUES_OF_NAMELESS] for predicate, terms in outgoing.items()} | needed
+
     def _cache(self, iris: Collection[str], fetched: dict[str, Links]) -> None:
         known = fetched
         if self.has_files and iris:
-            pieces = {iri: [links] for iri, links in fetched.items()}
-            for part in self._database.read(parts.read, list(map(key_of, iris)), False, self.name):
-                pieces.setdefault(part.iri, []).append(self.profile.node_links(part.outgoing))
-            known = {iri: merge(its_pieces) for iri, its_pieces in pieces.items()}
+            of_files = self._files_reader.fold_names(self._database.read(parts.read_outgoing, iris, self.name))
+            known = merge_by_node([*of_files.items(), *fetched.items()]) if fetched else of_files
         for iri in iris:
             self._nodes[iri] = self.profile.node(iri, known.get(iri, {}))
+        vocabulary = self.profile.vocabulary
+        self.possible_helpers.difference_update(fetched)
+        self.possible_helpers.update(iri for iri, links in fetched.items() if may_be_helper(vocabulary, iri, links))
         if self._has_tombstones:
             for iri in self.tombstones(list(map(key_of, iris))):
                 self._nodes[iri].hidden = True

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 from models import linking
 from models.graph.description import Links, Node
-from models.graph.profile import ancestors
+from models.graph.profile import ancestors, label_holders
 from models.graph.terms import key_of
-from models.graph.vocabulary import Role, label_holder
+from models.graph.vocabulary import Role
 from models.graph.wording import best_label
 from models.linking.entries import Entry, by_popularity
 from models.linking.linking import Text, link
@@ -187,10 +187,11 @@ class Catalogue:
 
     def predicate_labels(self, predicates: Collection[str]) -> dict[str, str]:
         """Return the labels of predicates, leaving out bookkeeping."""
-        profile, nodes = self._graph.profile, self._graph.nodes(list(map(label_holder, predicates)))
+        profile = self._graph.profile
+        nodes = self._graph.nodes([iri for path in predicates for iri in label_holders(path)])
         relations = {predicate: profile.relation(predicate, False) for predicate in predicates}
         return {
-            predicate: profile.relation_label(relation, nodes[label_holder(predicate)])
+            predicate: profile.relation_label(relation, profile.predicate_node(predicate, nodes))
             for predicate, relation in relations.items()
             if relation
         }

@@ -66,7 +66,7 @@ def group(batch: Batch, profile: GraphProfile) -> None:
 
 
 def _read_networks(batch: Batch, profile: GraphProfile, graphs: Sequence[str]) -> list[Network]:
-    return [read_network(batch.context.database, profile, graph) for graph in graphs]
+    return [read_network(batch.context.database, profile, graph, folds=False) for graph in graphs]
 
 
 def _read_decisions(batch: Batch) -> Decisions:

@@ -11,13 +11,13 @@ from workers.graph.reading import Graph, StoredNode
 
 
 def tabulate_nodes(graph: Graph, nodes: Iterable[StoredNode]) -> Facts:
-    """Make the table of these nodes' facts."""
-    return tabulate([node.description for node in nodes], graph.profile, graph.nodes)
+    """Make the table of the facts of nodes that `Graph.read` or `Graph.entities` has given."""
+    return tabulate(graph.fold(list(nodes)), graph.profile, graph.nodes)
 
 
 def read_facts(graph: Graph, keys: Collection[int], with_incoming: bool = True) -> Facts:
     """Read these nodes, and tabulate them in the order of their keys."""
-    return tabulate_nodes(graph, sorted(graph.describe(keys, with_incoming).values(), key=lambda node: node.key))
+    return tabulate_nodes(graph, sorted(graph.read(keys, with_incoming).values(), key=lambda node: node.key))
 
 
 def bag_builder(graph: Graph, recipe: Recipe, wordnet: Path | None) -> BagBuilder:

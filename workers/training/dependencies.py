@@ -15,6 +15,8 @@ def note_change(transaction: Transaction, change: Change) -> Iterable[int]:
     match change:
         case NodesChanged() if change.graph == SOURCE_GRAPH:
             _relearn(transaction, {*change.described, *change.neighbours})
+        case GraphReplaced(keeps_models=True):
+            pass
         case NodesChanged() | GraphReplaced() if change.graph in (SOURCE_GRAPH, REFERENCE_GRAPH):
             _refit(transaction)
         case VisibilityChanged():

@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from workers.context import Context
 from workers.db.transaction import Transaction
+from workers.graph import conventions
 from workers.graph.cache import GraphCache
-from workers.graph.store import sources
+from workers.graph.store import fetched, sources
+from workers.graph.store.sources import SOURCE_GRAPH
 from workers.queue.leases import LeaseLost, try_lease
 from workers.queue.store import backlog, leases
 from workers.training.store import versions
@@ -14,6 +16,8 @@ from workers.training.store import versions
 FIRST_MODEL_AFTER_SECONDS = 1.0
 REFRESH_SECONDS = 3600
 CHANGED_SHARE = 0.1
+SETTLED_ENTITIES = 10_000
+"""Past so many fetched entities, only a refit looks for other conventions, since those outdate every result."""
 
 
 def is_due(transaction: Transaction) -> bool:
@@ -41,11 +45,21 @@ def learn_if_due(context: Context, cache: GraphCache, when: Callable[[Transactio
     with try_lease(context, leases.LEARNER) as lease:
         if lease is None or not context.database.read(when):
             return False
+        _update_conventions(context)
         try:
             Learner(lease, cache).run()
         except LeaseLost:
             return False
     return True
+
+
+def _update_conventions(context: Context) -> None:
+    """Fetching counts no edits, so a fetched graph is surveyed for each version while it is small."""
+    conventions.update(context)
+    version = context.database.read(versions.newest)
+    is_settled = version and version.entities >= SETTLED_ENTITIES and context.database.read(versions.has_model)
+    if not is_settled and context.database.read(fetched.count_described):
+        conventions.survey(context, SOURCE_GRAPH)
 
 
 def learn_now(context: Context, cache: GraphCache) -> None:

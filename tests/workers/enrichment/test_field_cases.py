@@ -64,7 +64,7 @@ def test_broken_lines(kgbrief, db):
 
 
 def test_odd_literals(kgbrief, db):
-    kgbrief("run", "--source", case(5, "graph.nt"), "-k", 10)
+    kgbrief("run", "--source", case(5, "graph.nt"), "-k", 10, "--standalone")
     assert labels(db) == {KB + "fort": "Sedge Hill Fort"}
     stored = [triple for (triple,) in sql(db, "SELECT triple FROM report_summaries")]
     assert sorted(stored) == sorted(case(5, "graph.nt").read_text().splitlines())
@@ -120,7 +120,7 @@ def test_partial_answers(kgbrief, db, web_at, monkeypatch, name, by_sparql):
 
 
 def test_wikidata_statements(kgbrief, db, source):
-    kgbrief("run", WD + "Q9000000021", "--source", source(case(9, "entity.ttl")), "-k", 10)
+    kgbrief("run", WD + "Q9000000021", "--source", source(case(9, "entity.ttl")), "-k", 10, "--standalone")
     facts = [fact for fact in summary(db, WD + "Q9000000021") if fact[0] != "label"]
     assert sorted(facts) == [("country", "Ostmere"), ("inception", "1871"), ("instance of", "observatory")]
     assert sql(db, "SELECT type FROM report_types") == [(WD + "Q62832",)]
@@ -136,7 +136,8 @@ def test_blank_nodes(kgbrief, db):
     before = kgbrief("export", "summaries").out
     kgbrief("run", "--source", case(11, "first.nt"))
     assert kgbrief("export", "summaries").out == before
-    assert "_:" not in before
+    assert {value for _, value in summary(db, KB + "atlas")} == {"Ostmere", "1904"}
+    assert {value for _, value in summary(db, KB + "almanac")} == {"Harrowmere", "1958"}
     assert set(labels(db)) == {KB + "atlas", KB + "almanac"}
 
 
@@ -148,7 +149,7 @@ def test_hub(kgbrief, db, source):
 
 
 def test_sql_limits(kgbrief, any_db):
-    kgbrief("run", "--source", case(14, "graph.nt"), "-k", 10)
+    kgbrief("run", "--source", case(14, "graph.nt"), "-k", 10, "--standalone")
     assert labels(any_db)[KB + "ledger"] == "Harbour\ufffd Ledger"
     assert max(map(len, labels(any_db))) > 4000
     assert {triple for (triple,) in sql(any_db, "SELECT triple FROM report_summaries")} == set(

@@ -132,7 +132,12 @@ def test_linked_data_with_labels_of_neighbours(kgbrief, db, serve):
 
 
 def test_exports(kgbrief, any_db):
-    kgbrief("run", "--source", write("g.ttl", r":a rdfs:label '=1+1\u001b[2J' ; :p '007'^^xsd:integer, -5 ."))
+    kgbrief(
+        "run",
+        "--source",
+        write("g.ttl", r":a rdfs:label '=1+1\u001b[2J' ; :p '007'^^xsd:integer, -5 ."),
+        "--standalone",
+    )
     rows = list(csv.DictReader(io.StringIO(kgbrief("export", "report_summaries").out)))
     assert {row["value_label"] for row in rows} == {"'=1+1\ufffd[2J", "007", "-5"}
     assert set(rdflib.Graph().parse(data=kgbrief("export", "summaries", "--format", "turtle").out)) == set(

@@ -12,15 +12,14 @@ def test_a_summary_reads_well(kgbrief, db):
         :william :spouse :ada . :notes :author :ada . :q1 rdfs:label "London" ."""
     kgbrief("run", EX + "ada", "--source", write("g.ttl", graph), "-k", 20)
     facts = summary(db, EX + "ada")
-    assert sorted(value for _, value in facts) == ["10 December 1815", "Ada", "London", "London", "notes", "william"]
+    assert sorted(value for _, value in facts) == ["10 December 1815", "London", "London", "notes", "william"]
     assert {("author of", "notes"), ("birth place", "London"), ("death place", "London")} <= set(facts)
     assert kgbrief("show", EX + "ada").out.count("Ada") == 1
 
 
 def test_preferences_survive_recomputing(kgbrief, any_db):
-    kgbrief(
-        "run", "--source", write("g.ttl", library(10) + ":Book rdfs:subClassOf :Work . :writer0 :pages 3 ."), "-k", 9
-    )
+    graph = write("g.ttl", library(10) + ":Book rdfs:subClassOf :Work . :writer0 :pages 3 .")
+    kgbrief("run", "--source", graph, "-k", 9, "--standalone")
     kgbrief("prefer", "--exclude", EX + "pages", "--exclude", "rdf:type")
     kgbrief("prefer", "--pin", EX + "pages", "--class", EX + "Work")
     kgbrief("recompute", "--refit")

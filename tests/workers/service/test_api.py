@@ -36,7 +36,7 @@ def test_from_a_uri_to_its_results(any_db, start):
         assert [job.state for job in client.wait(receipt)] == ["done"] * 30 + ["not_found", "done"]
 
         book = client.entity(f"{EX}book3")
-        assert (book.label, book.types[0].type, len(book.summary)) == ("Book 3", f"{EX}Book", 5)
+        assert (book.label, book.types[0].type, len(book.summary)) == ("Book 3", f"{EX}Book", 4)
         assert abs(book.fetched_at - datetime.now(UTC)) < timedelta(minutes=5)
         with pytest.raises(NotStored, match="its job is not_found"):
             client.entity(f"{EX}missing")

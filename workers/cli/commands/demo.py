@@ -7,6 +7,7 @@ from workers.cli.options import RECIPE, WAITING, Format, FormatOption
 
 SAMPLE = Path(__file__).parents[2] / "sample"
 FEATURED = "http://dbpedia.org/resource/Marie_Curie"
+RECORD = "https://museum.example/object/1"
 UNTYPED = "http://dbpedia.org/resource/Salzburg"
 
 
@@ -37,6 +38,8 @@ def demo(call: Invocation, form: FormatOption = Format.TABLE) -> None:
     outcomes.report(call, context, counts, form, with_cards=False)
     if form is not Format.TABLE or call.failed:
         return
+    print("\nA museum's record, whose facts are spread over helper nodes in CIDOC CRM\n")
+    print_card(read_card(context, RECORD))
     print("\nA fact card, with a digest of what is written about the entity\n")
     print_card(read_card(context, FEATURED))
     print("\nA predicted type, for an entity that the graph gives none\n")

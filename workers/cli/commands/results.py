@@ -55,7 +55,7 @@ def show(
             cards.print_explanation(card)
     elif form is Format.CSV and not explain:
         output.print_records(
-            card["summary"], ("uri", "rank", "predicate_label", "value_label", "triple", "score"), form
+            card["summary"], ("uri", "rank", "predicate_label", "value_label", "triple", "score", "other_values"), form
         )
     else:
         output.print_object(card, form)

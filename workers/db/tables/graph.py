@@ -85,6 +85,22 @@ descriptions = Table(
     required("truncated", Boolean),
     Column("outgoing", LargeBinary),
     Column("incoming", LargeBinary),
+    # The triples of the nodes around it that are, or may turn out to be, helpers.
+    Column("helpers", LargeBinary),
+)
+
+# What was discovered of the source and the reference graph.
+conventions = Table(
+    "conventions",
+    metadata,
+    primary("graph", Text),
+    # How many nodes all edits so far have changed.
+    required("edits", BigInteger, "0"),
+    # The last survey: its result as JSON, the settings and the count of edits that it saw, and how much it looked at.
+    Column("found", Text),
+    Column("settings", Text),
+    required("edits_seen", BigInteger, "0"),
+    required("sample_size", Integer, "0"),
 )
 
 # The labels, types and categories that the remote sources gave for a neighbour.

@@ -24,6 +24,7 @@ entities = Table(
     Column("provisional", Integer),
     # As in `jobs`, whose rows are pruned.
     required("by_name", Boolean, "false"),
+    Column("description", Text),
     equality_index("entities_by_uri", "uri"),
     Index("entities_by_age", "fetched_at"),
     partial_index("entities_provisional", "provisional", where="provisional IS NOT NULL"),
@@ -41,6 +42,10 @@ summaries = Table(
     required("predicate_label", Text),
     required("value_label", Text),
     required("score", Double),
+    Column("other_values", Integer),
+    # Both are null for a fact that is one plain triple, which the view puts together.
+    Column("triple", Text),
+    Column("path", Text),
     partial_index("summaries_by_value", "value_key", where="value_key IS NOT NULL"),
 )
 

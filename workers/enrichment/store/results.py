@@ -33,6 +33,7 @@ class EntityRow(NamedTuple):
     method: str
     model_version: int
     provisional: int | None
+    description: str | None
 
 
 class TypeRow(NamedTuple):

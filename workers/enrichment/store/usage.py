@@ -36,6 +36,7 @@ def using_terms(transaction: Transaction, terms: Collection[str], limit: int) ->
     predicates = [predicate for predicate in shown if label_holder(predicate) in terms]
     entity_ids = union(
         select(summaries.c.entity_id).where(among(summaries.c.predicate, predicates)),
+        select(summaries.c.entity_id).where(summaries.c.path.is_not(None)),  # any of a path's steps may be meant
         select(types.c.entity_id).where(among(types.c.type, terms)),
     )
     return transaction.column(select(entities.c.uri).where(entities.c.id.in_(entity_ids)).limit(limit))

@@ -1,18 +1,36 @@
 """What remote sources have said: a description of each entity, and a few triples of each neighbour."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Select, func, null, select
 
-from api_client.entities import Fetched
-from models.graph.description import Links
+from models.graph.description import Links, invert, merge_by_node
 from models.graph.terms import key_of
 from workers.db.bulk import BulkInsert, overwrite
 from workers.db.expressions import among, among_parameter, count_rows
-from workers.db.packing import pack_links, unpack_links
+from workers.db.packing import pack, pack_links, unpack, unpack_links
 from workers.db.tables import descriptions, neighbours
 from workers.db.transaction import Transaction
+
+
+class Helpers(NamedTuple):
+    """The nodes around an entity that are, or may turn out to be, helpers."""
+
+    outgoing: dict[str, Links]
+    incoming: dict[str, Links]
+    """Of those that lead to the entity."""
+
+    @staticmethod
+    def union(many: Sequence["Helpers"]) -> "Helpers":
+        return Helpers(
+            merge_by_node(piece for helpers in many for piece in helpers.outgoing.items()),
+            merge_by_node(piece for helpers in many for piece in helpers.incoming.items()),
+        )
+
+    def with_inverses(self) -> "Helpers":
+        """Add each outgoing triple to the incoming ones of its object."""
+        return Helpers.union([self, Helpers({}, invert(self.outgoing))])
 
 
 class StoredDescription(NamedTuple):
@@ -24,6 +42,7 @@ class StoredDescription(NamedTuple):
     incoming: Links
     truncated: bool
     fetched_at: float
+    helpers: Helpers | None = None
 
 
 class Neighbour(NamedTuple):
@@ -42,18 +61,19 @@ _READ = {
         _stored.incoming if with_incoming else null(),
         _stored.truncated,
         _stored.fetched_at,
+        _stored.helpers,
     ).where(_WITH_KEYS)
     for with_incoming in (False, True)
 }
-_READ_PACKED = select(_stored.key, _stored.source_id, _stored.outgoing, _stored.incoming).where(_WITH_KEYS)
+_READ_PACKED = select(*_stored["key", "source_id", "outgoing", "incoming", "helpers"]).where(_WITH_KEYS)
 _READ_NEIGHBOURS = select(neighbours.c.iri, neighbours.c.outgoing, neighbours.c.fetched_at).where(
     among_parameter(neighbours.c.key, "keys")
 )
 _store_descriptions = BulkInsert(
     descriptions,
-    ("key", "source_id", "iri", "fetched_at", "truncated", "outgoing", "incoming"),
+    ("key", "source_id", "iri", "fetched_at", "truncated", "outgoing", "incoming", "helpers"),
     unique=["key", "source_id"],
-    merge=overwrite("fetched_at", "truncated", "outgoing", "incoming"),
+    merge=overwrite("fetched_at", "truncated", "outgoing", "incoming", "helpers"),
     when=lambda incoming: incoming.fetched_at >= _stored.fetched_at,
 )
 _store_neighbours = BulkInsert(
@@ -63,27 +83,48 @@ _store_neighbours = BulkInsert(
 
 def read_descriptions(transaction: Transaction, keys: Collection[int], with_incoming: bool) -> list[StoredDescription]:
     return [
-        StoredDescription(iri, source_id, unpack_links(outgoing), unpack_links(incoming), bool(truncated), fetched_at)
-        for iri, source_id, outgoing, incoming, truncated, fetched_at in transaction.rows(
+        StoredDescription(
+            iri,
+            source_id,
+            unpack_links(outgoing),
+            unpack_links(incoming),
+            bool(truncated),
+            fetched_at,
+            Helpers(*unpack(helpers)) if helpers else None,
+        )
+        for iri, source_id, outgoing, incoming, truncated, fetched_at, helpers in transaction.rows(
             _READ[with_incoming], keys=keys
         )
     ]
 
 
+def read_first(transaction: Transaction, limit: int) -> list[StoredDescription]:
+    """Return the descriptions of the entities with the lowest keys."""
+    keys = transaction.column(select(_stored.key).distinct().order_by(_stored.key).limit(limit))
+    return read_descriptions(transaction, keys, with_incoming=True)
+
+
 def read_all_outgoing(transaction: Transaction) -> list[tuple[str, Links]]:
-    rows = transaction.rows(select(_stored.iri, _stored.outgoing).where(_stored.outgoing.is_not(None)))
-    return [(iri, unpack_links(outgoing)) for iri, outgoing in rows]
+    """Return the outgoing triples of all fetched entities, and of their helper nodes."""
+    query = select(_stored.iri, _stored.outgoing, _stored.helpers).where(_stored.outgoing.is_not(None))
+    pieces = []
+    for iri, outgoing, helpers in transaction.rows(query):
+        pieces.append((iri, unpack_links(outgoing)))
+        if helpers:
+            pieces += Helpers(*unpack(helpers)).outgoing.items()
+    return pieces
 
 
 def store_descriptions(
-    transaction: Transaction, fetched: Mapping[tuple[int, int], Fetched], fetched_at: float
+    transaction: Transaction, fetched: Mapping[tuple[int, int], StoredDescription], fetched_at: float
 ) -> set[str]:
     """Store descriptions, given by key and source. Returns the IRIs whose triples are not what they were."""
     stored = transaction.rows(_READ_PACKED, keys=[key for key, _ in fetched])
-    before = {(key, source_id): (outgoing, incoming) for key, source_id, outgoing, incoming in stored}
+    before = {(key, source_id): tuple(packed) for key, source_id, *packed in stored}
     rows, changed = [], set()
     for place, answer in sorted(fetched.items()):  # in one order, so that two workers cannot deadlock
-        packed = pack_links(answer.outgoing), pack_links(answer.incoming)
+        helpers = pack(list(answer.helpers)) if answer.helpers else None
+        packed = pack_links(answer.outgoing), pack_links(answer.incoming), helpers
         rows.append((*place, answer.iri, fetched_at, int(answer.truncated), *packed))
         if before.get(place) != packed:
             changed.add(answer.iri)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, exists, null, select, union
 
 from api_client.iris import plain_spelling
-from models.graph.description import Links, sort_links
+from models.graph.description import Links, merge_by_node, sort_links
 from models.graph.terms import key_of
 from workers.db.bulk import BulkInsert
 from workers.db.expressions import among, among_parameter
@@ -47,6 +47,9 @@ _BOTH_SIDES = select(*_parts[Part._fields])
 _OUTGOING_SIDE = select(_parts.iri, _parts.source_id, _parts.outgoing, null(), _parts.removes).where(_HAS_OUTGOING)
 _READ_BOTH_SIDES = _BOTH_SIDES.where(_WITH_KEYS, _IS_VISIBLE)
 _READ_OUTGOING_SIDE = _OUTGOING_SIDE.where(_WITH_KEYS, _IS_VISIBLE)
+_READ_INCOMING_SIDE = select(_parts.iri, _parts.source_id, null(), _parts.incoming, _parts.removes).where(
+    _WITH_KEYS, _IS_VISIBLE
+)
 
 add = BulkInsert(file_parts, PartRow._fields)
 
@@ -110,6 +113,17 @@ def read(transaction: Transaction, keys: Collection[int], with_incoming: bool, g
     return apply_removals(_unpack(transaction.rows(query, keys=keys, graph=graph)))
 
 
+def read_outgoing(transaction: Transaction, iris: Collection[str], graph: str) -> dict[str, Links]:
+    """Return the outgoing triples of those of these nodes that have any."""
+    return merge_by_node((part.iri, part.outgoing) for part in read(transaction, list(map(key_of, iris)), False, graph))
+
+
+def read_incoming(transaction: Transaction, iris: Collection[str], graph: str) -> dict[str, Links]:
+    """Return the incoming triples of those of these nodes that have any."""
+    rows = transaction.rows(_READ_INCOMING_SIDE, keys=list(map(key_of, iris)), graph=graph)
+    return merge_by_node((part.iri, part.incoming) for part in apply_removals(_unpack(rows)))
+
+
 def read_all_outgoing(transaction: Transaction, graph: str) -> list[Part]:
     """Return the outgoing triples of a whole graph's files."""
     its_sources = select(sources.c.id).where(sources.c.visible, sources.c.graph == graph)
@@ -163,3 +177,17 @@ def next_keys(transaction: Transaction, after: int, limit: int) -> list[int]:
 
 def iris_of(transaction: Transaction, keys: Sequence[int]) -> dict[int, str]:
     return dict(transaction.rows(select(_parts.key, _parts.iri).where(_WITH_KEYS), keys=keys))
+
+
+def first_subjects(transaction: Transaction, graph: str, limit: int) -> list[str]:
+    """Return the IRIs with the lowest keys among those that a graph's files describe."""
+    is_named = ~_parts.iri.startswith("_:", autoescape=True)
+    query = select(_parts.key, _parts.iri).where(_HAS_OUTGOING, _IS_VISIBLE, is_named, ~_parts.removes)
+    has_files = transaction.rows(select(sources.c.id).where(sources.c.visible, sources.c.graph == graph).limit(1))
+    subjects: dict[str, None] = {}
+    page = transaction.rows(query.order_by(_parts.key).limit(limit), graph=graph) if has_files else []
+    while page and len(subjects) < limit:  # a node may have several parts
+        subjects |= dict.fromkeys(iri for _, iri in page)
+        following = query.where(_parts.key > page[-1][0]).order_by(_parts.key).limit(limit)
+        page = transaction.rows(following, graph=graph) if len(page) == limit and len(subjects) < limit else []
+    return list(subjects)[:limit]
