@@ -6,17 +6,19 @@ import re
 from contextlib import suppress
 
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse, Response
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from workers.config.settings import Settings
+from workers.service.problems import problem
 
 _LOOPBACK = r"(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?"
 LOOPBACK_ORIGIN = f"https?://{_LOOPBACK}"
 OPEN_PATHS = ("/health", "/health/live")
 POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors "
 _USUAL_HEADERS = {
-    b"content-security-policy": f"{POLICY}'none'".encode(),
+    b"content-security-policy": f"script-src 'self'; {POLICY}'none'".encode(),
     b"cross-origin-resource-policy": b"same-origin",
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"same-origin",
@@ -41,22 +43,23 @@ class Guard:
                 message["headers"] = list((_USUAL_HEADERS | dict(message["headers"])).items())
             await send(message)
 
-        refusal = self._refusal(scope["path"], Headers(scope=scope)) if scope["type"] == "http" else None
+        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
         await (refusal or self._app)(scope, receive, send_with_headers)
 
-    def _refusal(self, path: str, headers: Headers) -> Response | None:
+    def _refusal(self, request: Request) -> Response | None:
+        path, headers = request.scope["path"], request.headers
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         # A site can point its own name at 127.0.0.1. On other addresses the token keeps it out, under any name.
         if self._is_local and not (re.fullmatch(_LOOPBACK, host) or host in self._hosts):
-            return _problem(403, "this Host is not served; name it with --allow-origin")
+            return problem(request, 403, "this Host is not served; name it with --allow-origin")
         is_trusted = origin is None or origin in self._origins or re.fullmatch(LOOPBACK_ORIGIN, origin)
         if not (is_trusted or origin in (f"http://{host}", f"https://{host}")):
-            return _problem(403, "pages of this Origin may not call the service; name it with --allow-origin")
+            return problem(request, 403, "pages of this Origin may not call the service; name it with --allow-origin")
         if self._token and path not in OPEN_PATHS and not hmac.compare_digest(_token_in(headers), self._token):
             challenge = {"WWW-Authenticate": 'Basic realm="kgbrief: any name, and the token as password"'}
-            return _problem(401, "send the token as `Authorization: Bearer TOKEN`", challenge)
+            return problem(request, 401, "send the token as `Authorization: Bearer TOKEN`", challenge)
         if (length := headers.get("content-length", "")).isdecimal() and int(length) > self._max_bytes:
-            return _problem(413, f"a body may have at most {self._max_bytes:,} bytes, as max_body_bytes says")
+            return problem(request, 413, f"a body may have at most {self._max_bytes:,} bytes, as max_body_bytes says")
         return None
 
 
@@ -67,7 +70,3 @@ def _token_in(headers: Headers) -> bytes:
         with suppress(ValueError):
             return base64.b64decode(credentials).partition(b":")[2]
     return credentials.strip() if scheme.lower() == b"bearer" else b""
-
-
-def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"detail": detail}, status, headers)

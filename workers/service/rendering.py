@@ -12,6 +12,17 @@ def address(path: str, **query: object) -> str:
     return f"{path}?{urlencode({name: value for name, value in query.items() if value})}".removesuffix("?")
 
 
+def _sentence(message: str) -> str:
+    """Give a message the capital and the full stop that the command line does without."""
+    first_word = message.partition(" ")[0]
+    opening = (
+        first_word.capitalize()
+        if first_word.isalpha() and first_word != "kgbrief" and first_word.islower()
+        else first_word
+    )
+    return opening + message.removeprefix(first_word) + ("" if message.endswith((".", "?")) else ".")
+
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("workers.service"),
     autoescape=True,
@@ -22,6 +33,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.globals["address"] = address
 _TEMPLATES.tests["web_address"] = lambda iri: iri.startswith(("http://", "https://"))
+_TEMPLATES.filters["sentence"] = _sentence
 _TEMPLATES.filters["number"] = "{:,}".format
 # Only what a person has said is certain.
 _TEMPLATES.filters["percent"] = lambda share: f"{min(share, 0.99):.0%}"
