@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from workers.config.settings import Settings
 from workers.context import Context, Features, Listener, open_context
+from workers.curation.dependencies import drop_hidden_samples
 from workers.digests.dependencies import requeue_digests
 from workers.digests.store import DIGEST
 from workers.enrichment import submitting
@@ -139,6 +140,7 @@ FEATURES = Features(
         requeue_graph_tasks,
         forget_dropped_folders,
         drop_forgotten_decisions,
+        drop_hidden_samples,
     ),
 )
 

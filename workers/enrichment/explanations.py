@@ -26,6 +26,11 @@ def explain(context: Context, card: Record) -> Record:
     enricher, facts = EnricherCache(context).current(cache), read_facts(cache.graph, [key_of(card["uri"])])
     if enricher is None or not facts.descriptions:
         raise KgbriefError(f"{card['uri']} is waiting to be recomputed; try again after `kgbrief recompute`")
+    return explain_facts(enricher, facts, card)
+
+
+def explain_facts(enricher: Enricher, facts: Facts, card: Record) -> Record:
+    """Do what `explain` does, with models that are loaded and the one entity's facts."""
     evidence = enricher.evidence(facts)
     rows = {facts.path(row): row for row in range(len(facts.value))}
     summary = [line | {"why": _why(enricher, facts, evidence, rows.get(line["path"]))} for line in card["summary"]]
@@ -38,7 +43,7 @@ def _why(enricher: Enricher, facts: Facts, evidence: Evidence, row: int | None) 
         return "it was in the description when the summary was made"
     predicate = facts.relations[facts.relation[row]].predicate
     if any(is_among(predicate, preferences.pinned) for preferences in enricher.preferences(facts)):
-        return "pinned with `kgbrief prefer`"
+        return "its predicate is pinned"
     return enricher.summarizer.why(facts, evidence, row)
 
 

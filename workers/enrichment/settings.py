@@ -1,6 +1,6 @@
 """Changing the stored settings and preferences, which has all results worked out again."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Literal
 
 from models.text.wordnet import open_wordnet
@@ -99,6 +99,13 @@ def prefer(
     actions: dict[str, Literal["pin", "exclude"] | None] = {require_uri(name).uri: None for name in reset}
     actions |= {require_uri(name).uri: "exclude" for name in exclude}
     actions |= {require_uri(name).uri: "pin" for name in pin}
+    return change_preferences(context, actions, scope)
+
+
+def change_preferences(
+    context: Context, actions: Mapping[str, Literal["pin", "exclude"] | None], scope: str | None
+) -> list[Preference]:
+    """Do what `prefer` does, for predicates or paths as they are stored. None takes a preference back."""
     added = [Preference(action=action, predicate=iri, of_class=scope) for iri, action in actions.items() if action]
 
     def change(transaction: Transaction) -> list[Preference]:

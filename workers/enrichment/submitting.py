@@ -54,6 +54,7 @@ def retry(
     host: str | None = None,
     cause: str | None = None,
     not_found: bool = False,
+    ids: Collection[int] = (),
 ) -> list[int]:
     """Requeue failed and waiting jobs: all, or those that meet every condition given. Returns their keys."""
     spellings = {*uris, *(require_uri(uri).uri for uri in uris)}
@@ -62,6 +63,7 @@ def retry(
         hosts.lift_pauses(transaction)
         return jobs.retry(
             transaction,
+            ids=ids,
             uris=spellings,
             host=host and host.lower(),
             cause=cause,

@@ -1,6 +1,7 @@
 """Correcting a link for good."""
 
 import re
+from collections.abc import Sequence
 
 from models.graph.terms import key_of
 from models.graph.wording import name_from_iri
@@ -19,15 +20,16 @@ from workers.queue.store import submissions
 SUGGESTIONS = 3
 
 
-def correct(context: Context, name: str, span: Span, uri: str | None) -> list[int]:
-    """Set what a span of a stored document links to, with None for NIL. Returns the key of the job that applies it."""
+def correct(context: Context, name: str, span: Span, uri: str | None, repeats: Sequence[Span] = ()) -> list[int]:
+    """Set what a span of a stored document and its `repeats` link to, with None for NIL. Returns the job's key."""
     mention = _to_correction(context.database.read(documents.find, name), span, None).mention
     iri = _known_iri(context, uri, mention) if uri else None
 
     def store(transaction: Transaction) -> list[int]:
         transaction.lock_exclusive()
         document = documents.find(transaction, name)
-        documents.correct(transaction, document.key, _to_correction(document, span, iri))
+        for place in (span, *repeats):
+            documents.correct(transaction, document.key, _to_correction(document, place, iri))
         return submissions.submit_named(transaction, LINK, [document.name])
 
     return context.database.write(store)

@@ -49,7 +49,7 @@ def apply_corrections(
     rows: list[LinkRow], document_key: int, text: str, corrections: Sequence[Correction], base: "KnowledgeBase"
 ) -> list[LinkRow]:
     """Put each correction in place of the links that it overlaps."""
-    for start, end, uri in _place(text, corrections):
+    for start, end, uri in place_corrections(text, corrections):
         entry = base.entries([key_of(uri)]).get(key_of(uri)) if uri else None
         same_span = (row for row in rows if (row.start_offset, row.end_offset) == (start, end))
         corrected = LinkRow(
@@ -68,7 +68,7 @@ def apply_corrections(
     return rows
 
 
-def _place(text: str, corrections: Sequence[Correction]) -> Iterator[tuple[int, int, str | None]]:
+def place_corrections(text: str, corrections: Sequence[Correction]) -> Iterator[tuple[int, int, str | None]]:
     """A correction follows its words when the text is edited, and rests while they are gone."""
     for start, end, mention, occurrence, uri in corrections:
         if text[start:end] == mention:

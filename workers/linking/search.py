@@ -17,14 +17,19 @@ MIN_MISSPELT_LETTERS = 8
 
 
 def search_cards(context: Context, catalogue: Catalogue, query: str, skip: int, limit: int) -> list[Record]:
-    """Return the cards that have this very name, then those whose label has its words, then those of similar names."""
+    """Return the cards of a stretch of what `search_uris` finds."""
+    return context.database.read(card_store.read, search_uris(context, catalogue, query, skip + limit)[skip:])
+
+
+def search_uris(context: Context, catalogue: Catalogue, query: str, limit: int) -> list[str]:
+    """Return the entities that have this very name, then those whose label has its words, then those of like names."""
     read, name = context.database.read, printable(query).strip()
-    if not (found := _by_name(context, catalogue, name)):
-        return cards.search(context, query, skip, limit)
-    by_words = [] if _is_misspelt(name, found) else read(card_store.search, name, 0, skip + limit)
+    if is_uri(query) and (uri := read(card_store.resolve, query)):
+        return [uri]
+    found = _by_name(context, catalogue, name)
+    by_words = [] if found and _is_misspelt(name, found) else read(card_store.search, name, 0, limit)
     closest = [option.entry.iri for option in found if option.is_exact or _is_typo(name, option)]
-    uris = dict.fromkeys([*closest, *by_words, *(option.entry.iri for option in found)])
-    return read(card_store.read, list(uris)[skip : skip + limit])
+    return list(dict.fromkeys([*closest, *by_words, *(option.entry.iri for option in found)]))[:limit]
 
 
 def _by_name(context: Context, catalogue: Catalogue, name: str) -> list[Found]:

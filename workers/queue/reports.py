@@ -4,9 +4,12 @@ from collections.abc import Collection
 
 from workers.context import Context
 from workers.db.views import Record
-from workers.queue.store import backlog, leases, throughput
+from workers.paging import Slice
+from workers.queue.job import FINISHED_STATES
+from workers.queue.store import backlog, leases, throughput, unsuccessful
 from workers.queue.store.backlog import JobFilter as JobFilter
 from workers.queue.store.backlog import JobStatus
+from workers.queue.store.unsuccessful import UnsuccessfulState as UnsuccessfulState
 
 
 def list_jobs(context: Context, wanted: JobFilter, limit: int, after: int = 0) -> list[Record]:
@@ -37,6 +40,14 @@ def count_workers(context: Context) -> int:
     return len(context.database.read(leases.live, leases.WORKER))
 
 
-def outcomes_by_minute(context: Context, minutes: int) -> list[dict[str, int]]:
-    """Count how attempts ended in each of the last minutes, the latest first."""
-    return context.database.read(throughput.by_minute, minutes)
+def finished_by_minute(context: Context, minutes: int) -> list[dict[str, int]]:
+    """Count the jobs that finished in each of the last minutes, by state, the latest minute first."""
+    outcomes = context.database.read(throughput.by_minute, minutes)
+    return [{state: count for state, count in minute.items() if state in FINISHED_STATES} for minute in outcomes]
+
+
+def list_unsuccessful(
+    context: Context, state: UnsuccessfulState, cause: str | None, host: str | None, skip: int, limit: int
+) -> Slice[Record]:
+    """Return the rows of `report_jobs` in this state, the newest first: all, or those of one cause and host."""
+    return context.database.read(unsuccessful.page, state, cause, host, skip, limit)

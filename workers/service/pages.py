@@ -132,7 +132,7 @@ def correct(context: ContextParam, fields: FormFields) -> Response:
 
 @router.get("/queue")
 def queue(context: ContextParam, requeued: Count | None = None) -> HTMLResponse:
-    minutes = reports.outcomes_by_minute(context, CHARTED_MINUTES)
+    minutes = reports.finished_by_minute(context, CHARTED_MINUTES)
     return render("queue.html", status=read_status(context), minutes=minutes, requeued=requeued, most=FAILURES_SHOWN)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from models.graph.facts import Facts
 from workers.config.recipe import DEFAULT_TOPICS
 from workers.config.store import read_recipe
 from workers.context import Context
@@ -26,7 +27,11 @@ TYPICAL_ENTITIES = 3
 
 def list_topics(context: Context) -> list[Record]:
     """Return the topics, the largest first, each with its words and its typical entities."""
-    enricher = _with_topics(context)
+    return describe_topics(_with_topics(context))
+
+
+def describe_topics(enricher: Enricher) -> list[Record]:
+    """Do what `list_topics` does, with models that have topics."""
     model, vectors = enricher.models.topics, enricher.models.vectors
     shares = model.counts.sum(axis=0) / model.counts.sum()
     typical = {int(topic): vectors.typical(topic, TYPICAL_ENTITIES) for topic in np.argsort(-shares, kind="stable")}
@@ -46,15 +51,23 @@ def list_topics(context: Context) -> list[Record]:
 def similar_entities(context: Context, uri: str, limit: int) -> list[Record]:
     """Return the entities whose topic vectors are nearest to this one's, by their cosine."""
     enricher = _with_topics(context)
-    graph, models = enricher.graph, enricher.models
+    graph = enricher.graph
     entity = resolve(graph, {0: require_uri(uri).uri}, partial(read_stored, graph))[0]
     if not isinstance(entity, StoredNode):
         raise InputError(f"{uri}: {entity}")
-    corpus = models.topics.encode(enricher.bags.bags(read_facts(graph, [entity.key])))
+    if nearest := nearest_entities(enricher, read_facts(graph, [entity.key]), limit):
+        return nearest
+    raise InputError(f"{uri} shares no words with other entities")
+
+
+def nearest_entities(enricher: Enricher, facts: Facts, limit: int) -> list[Record]:
+    """Do what `similar_entities` does for the one entity of `facts`. There are none if it shares no words."""
+    models = enricher.models
+    corpus = models.topics.encode(enricher.bags.bags(facts))
     if not len(corpus.words):
-        raise InputError(f"{uri} shares no words with other entities")
-    nearest = models.vectors.without([entity.key]).nearest(models.topics.fold_in(corpus)[0], limit)
-    entities = _label(graph, [key for key, _ in nearest])
+        return []
+    nearest = models.vectors.without(facts.entity_keys.tolist()).nearest(models.topics.fold_in(corpus)[0], limit)
+    entities = _label(enricher.graph, [key for key, _ in nearest])
     return [entities[key] | {"similarity": round(cosine, 4)} for key, cosine in nearest if key in entities]
 
 

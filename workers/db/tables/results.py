@@ -49,6 +49,9 @@ summaries = Table(
     partial_index("summaries_by_value", "value_key", where="value_key IS NOT NULL"),
 )
 
+IS_PREDICTED = "origin = 'predicted' OR origin = 'linked'"
+"""A query must repeat this word for word to use the index of predicted types."""
+
 types = Table(
     "types",
     metadata,
@@ -61,6 +64,8 @@ types = Table(
     # For an asserted type that the typer doubts: its probability, and the class that the evidence points to.
     Column("belief", Double),
     Column("likelier", Text),
+    partial_index("types_predicted", "confidence", "entity_id", "rank", where=IS_PREDICTED),
+    partial_index("types_doubted", "belief", "entity_id", "rank", where="likelier IS NOT NULL"),
     sqlite_with_rowid=False,
 )
 
@@ -99,6 +104,16 @@ decisions = Table(
     required("accepted", Boolean),
     equality_index("decisions_by_uri", "uri"),
     equality_index("decisions_by_other", "other"),
+)
+
+# The predictions that were drawn at random from a queue of `workers.curation`, to measure its precision.
+samples = Table(
+    "samples",
+    metadata,
+    primary("queue", Text),
+    primary("position", Integer),
+    required("uri", Text),
+    required("other", Text),
 )
 
 communities = Table(

@@ -93,7 +93,7 @@ def find(transaction: Transaction, name: str) -> StoredDocument:
     """Return the document of this name, or raise an error."""
     found = read(transaction, [job_key(name.strip(), LINK)])
     if not found:
-        raise NotStoredError(f"there is no document {name!r}; the view report_links has their names")
+        raise NotStoredError(f"there is no document {name!r}")
     return found[0]
 
 

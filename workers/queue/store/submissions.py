@@ -152,6 +152,7 @@ def rerun_running(transaction: Transaction, kind: str) -> None:
 def retry(
     transaction: Transaction,
     *,
+    ids: Collection[int] = (),
     uris: Collection[str] = (),
     host: str | None = None,
     cause: str | None = None,
@@ -160,6 +161,8 @@ def retry(
 ) -> list[int]:
     """Give a fresh start to the failed and waiting jobs that meet every condition given. Returns their keys."""
     conditions: list[ColumnElement[bool]] = []
+    if ids:
+        conditions.append(among(jobs.c.id, ids))
     if uris:
         conditions.append(or_(among(jobs.c.uri, uris), among(jobs.c.key, map(job_key, uris))))
     if host:
@@ -167,7 +170,7 @@ def retry(
     if cause:
         conditions.append(jobs.c.cause == cause)
     states = [JobState.FAILED, JobState.WAITING]
-    if not_found or uris or cause == "not_found":
+    if not_found or ids or uris or cause == "not_found":
         states.append(JobState.NOT_FOUND)
     fresh_start: dict[str, Any] = {
         "priority": int(Priority.NORMAL),

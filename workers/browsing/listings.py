@@ -1,0 +1,122 @@
+"""What a database holds, and lists of cards: by name, by class, by topic, and by a node that they show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from models.arrays import Ints
+from models.graph.terms import key_of
+from models.graph.wording import name_from_iri
+from workers.browsing import store
+from workers.browsing.census import Census, ClassCount
+from workers.browsing.explorer import Explorer
+from workers.context import Context
+from workers.db.views import Record
+from workers.enrichment.store import cards
+from workers.errors import NotStoredError
+from workers.graph.store import sources
+from workers.linking.catalogue import Catalogue
+from workers.linking.search import search_uris
+from workers.linking.store import library
+from workers.paging import Slice, slice_of
+
+MAX_RESULTS = 1000
+CHARTED_CLASSES = 10
+WELL_KNOWN = 6
+
+
+@dataclass(frozen=True)
+class SourceSummary:
+    graph: str
+    """`source`, `reference`, or `input` and a path for a file that was given to `match` or `align`."""
+    location: str
+    triples: int | None
+    """Null for an endpoint."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What a database holds."""
+
+    entities: int
+    documents: int
+    sources: list[SourceSummary]
+    classes: Slice[ClassCount]
+    well_known: list[Record]
+    """The cards of the entities with the most triples, one from each of the largest classes."""
+
+
+def overview(explorer: Explorer) -> Overview:
+    census, read = explorer.census.current(), explorer.context.database.read
+    return Overview(
+        entities=len(census.keys),
+        documents=read(library.count),
+        sources=[
+            SourceSummary(graph, source.location, None if source.is_remote else source.triples)
+            for graph in sorted(read(sources.graphs), reverse=True)
+            for source in read(sources.of_graph, graph)
+        ],
+        classes=slice_of(list(census.classes.values()), 0, CHARTED_CLASSES),
+        well_known=_cards(explorer.context, _well_known(census)),
+    )
+
+
+def _well_known(census: Census) -> list[int]:
+    leaders = [key for uri in islice(census.classes, CHARTED_CLASSES) for key in census.members[uri][:1].tolist()]
+    return list(dict.fromkeys([*leaders, *census.keys[:WELL_KNOWN].tolist()]))[:WELL_KNOWN]
+
+
+def list_classes(explorer: Explorer, skip: int, limit: int) -> Slice[ClassCount]:
+    """Return the classes that entities have, the largest first."""
+    return slice_of(list(explorer.census.current().classes.values()), skip, limit)
+
+
+def class_label(explorer: Explorer, uri: str) -> str:
+    counted = explorer.census.current().classes.get(uri)
+    return counted.label if counted else name_from_iri(uri)
+
+
+def search(context: Context, catalogue: Catalogue, query: str, skip: int, limit: int) -> Slice[Record]:
+    """Return the cards that a name, an alias, an identifier or a URI finds, the best first."""
+    uris = search_uris(context, catalogue, query, MAX_RESULTS + 1)
+    found = context.database.read(cards.read, uris[:MAX_RESULTS][skip : skip + limit])
+    return Slice(found, skip, min(len(uris), MAX_RESULTS), has_more=len(uris) > MAX_RESULTS)
+
+
+def all_cards(explorer: Explorer, skip: int, limit: int) -> Slice[Record]:
+    """Return all cards, those with the most triples first."""
+    return _slice(explorer.context, explorer.census.current().keys, skip, limit)
+
+
+def of_class(explorer: Explorer, uri: str, skip: int, limit: int) -> Slice[Record]:
+    """Return the cards that have this very class among their types, those with the most triples first."""
+    return _slice(explorer.context, explorer.census.current().members.get(uri, np.zeros(0, np.int64)), skip, limit)
+
+
+def showing(explorer: Explorer, uri: str, skip: int, limit: int) -> Slice[Record]:
+    """Return the cards that show this node in a fact, those with the most triples first."""
+    keys = explorer.census.current().keys
+    theirs = explorer.context.database.read(store.showing, key_of(uri))
+    return _slice(explorer.context, keys[np.isin(keys, theirs)], skip, limit)
+
+
+def of_topic(explorer: Explorer, number: int, skip: int, limit: int) -> tuple[Record, Slice[Record]]:
+    """Return a topic, and the cards whose main topic it is, the most typical first."""
+    with explorer.enricher() as enricher:
+        topic = next((topic for topic in explorer.topics() if topic["topic"] == number), None)
+        if enricher is None or topic is None:
+            raise NotStoredError(f"there is no topic {number}; topics get new numbers when they are learned again")
+        vectors = enricher.models.vectors
+        keys = np.array(vectors.typical(number - 1, len(vectors.keys)), np.int64)
+    return topic, _slice(explorer.context, keys[np.isin(keys, explorer.census.current().keys)], skip, limit)
+
+
+def _slice(context: Context, keys: Ints, skip: int, limit: int) -> Slice[Record]:
+    return Slice(_cards(context, keys[skip : skip + limit].tolist()), skip, len(keys))
+
+
+def _cards(context: Context, keys: Sequence[int]) -> list[Record]:
+    uris = context.database.read(store.uris_of, keys)
+    return context.database.read(cards.read, [uris[key] for key in keys if key in uris])
