@@ -51,5 +51,9 @@ class NodeSource(Protocol):
 class MultilingualSource(Protocol):
     """A remote source that can leave out of `look_up` the languages that nobody reads."""
 
+    @property
+    def omits_languages(self) -> bool:
+        """Whether it has begun to leave any out."""
+
     def use_languages(self, languages: Collection[str]) -> None:
         """Name the languages that are wanted, by primary tags such as `de`."""

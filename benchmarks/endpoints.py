@@ -98,6 +98,7 @@ def write_hard_cases(path: Path) -> list[str]:
     lines = [f"@prefix : <{EX}> ."]
     lines += [f':large :p{number % 7} "value {number}" .' for number in range(12_000)]
     lines += [f":fan{number} :likes :hub ." for number in range(PROBE_LIMIT + 1)]
+    lines += [f':hub <{LABEL}> "hub"@{tag} .' for tag in ("de", *(f"qa{letter}" for letter in "abcdefghijk"))]
     lines += [":large :avoids :hub ; :watches :hub ."]
     for number in range(100):
         authors = " ".join(f'[ :name "author {place} of {number}" ]' for place in range(number % 9))

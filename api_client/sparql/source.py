@@ -6,12 +6,16 @@ from functools import partial
 from api_client import iris
 from api_client.blank_nodes import Closure
 from api_client.entities import Document, Fetched, Links
-from api_client.errors import FetchError, NotFound, TryLater
+from api_client.errors import FetchError, HostUnavailable, NotFound, TryLater
 from api_client.rdf import literal
 from api_client.sparql.batching import Batcher
 from api_client.sparql.endpoint import Endpoint, iri_list
 from api_client.sparql.incoming import Incoming, IncomingFetcher
 from api_client.sparql.outgoing import OutgoingFetcher, select_outgoing
+
+FEW_LANGUAGES = 10
+"""A graph with no more than this gives all its labels, so that a reader can change language with no further fetch."""
+LANGUAGE_SAMPLE = 200
 
 
 class SparqlSource:
@@ -21,7 +25,9 @@ class SparqlSource:
     """
 
     def __init__(self, endpoint: Endpoint, incoming_cap: int, prefix: str = "") -> None:
+        self.omits_languages = False
         self._languages: Collection[str] = ()
+        self._look_ups = 0
         self._endpoint = endpoint
         self._prefix = prefix
         self._outgoing = OutgoingFetcher(endpoint)
@@ -29,7 +35,7 @@ class SparqlSource:
         self._neighbours = Batcher(endpoint)
 
     def use_languages(self, languages: Collection[str]) -> None:
-        """From now on, look up a neighbour's texts in other languages only if it has none in these."""
+        """If the graph has many languages, look up a neighbour's texts in others only if it has none in these."""
         self._languages = languages
 
     def describe(self, wanted: Sequence[str]) -> dict[str, Fetched | FetchError]:
@@ -59,12 +65,29 @@ class SparqlSource:
     def look_up(self, wanted: Sequence[str], predicates: Collection[str]) -> Document:
         """The outgoing triples with these predicates. Raises TryLater."""
         among = f"FILTER(?p IN ({iri_list(sorted(predicates), ', ')}))"
-        if not self._languages:
+        if self._languages and not self.omits_languages:
+            self.omits_languages = self._has_many_languages(wanted, among)
+        if not (self._languages and self.omits_languages):
             return self._select(wanted, among)
         matches = " || ".join(f"LANGMATCHES(LANG(?o), {literal(tag)})" for tag in sorted(self._languages))
         found = self._select(wanted, f'{among} FILTER(!isLiteral(?o) || LANG(?o) = "" || {matches})')
         unlabelled = [iri for iri, links in found.items() if not _has_literal(links)]
         return found | self._select(unlabelled, among)
+
+    def _has_many_languages(self, wanted: Sequence[str], condition: str) -> bool:
+        """Count the languages of a sample, at the 1st, 2nd, 4th, 8th look-up and so on."""
+        sample = _askable(wanted, self._prefix)[:LANGUAGE_SAMPLE]
+        self._look_ups += bool(sample)
+        if not sample or self._look_ups.bit_count() > 1:
+            return False
+        texts = f"{self._endpoint.values('?s', sample)} ?s ?p ?o {condition} FILTER(isLiteral(?o))"
+        try:
+            rows = self._endpoint.select(f"SELECT DISTINCT (LANG(?o) AS ?language) WHERE {{ {texts} }}")
+        except HostUnavailable:
+            raise
+        except FetchError:  # the look-up itself copes with a server that fails
+            return False
+        return len(rows) > FEW_LANGUAGES
 
     def _select(self, wanted: Sequence[str], condition: str) -> Document:
         document: Document = {iri: {} for iri in wanted}

@@ -14,6 +14,10 @@ class SplitGraphSource:
         self._main = main
         self._rest = rest
 
+    @property
+    def omits_languages(self) -> bool:
+        return self._main.omits_languages or self._rest.omits_languages
+
     def use_languages(self, languages: Collection[str]) -> None:
         self._main.use_languages(languages)
         self._rest.use_languages(languages)

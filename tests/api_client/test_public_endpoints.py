@@ -96,6 +96,15 @@ def test_neighbours_labels_come_in_the_languages_that_are_used(serve, wikidata):
     assert found[WD + "Q6"][WDT + "P31"] == [WD + "Q5"]
 
 
+def test_a_graph_of_few_languages_gives_them_all_until_it_shows_more(serve, wikidata):
+    wikidata.add('wd:Q6 rdfs:label "Ada"@en, "Ада"@ru .')
+    wikidata.add_hub("Q5", "human", "P31", links=0)
+    source = source_at(serve(wikidata))
+    source.use_languages(["en"])
+    assert (len(source.look_up([WD + "Q6"], [LABEL])[WD + "Q6"][LABEL]), source.omits_languages) == (2, False)
+    assert (len(source.look_up([WD + "Q5"], [LABEL])[WD + "Q5"][LABEL]), source.omits_languages) == (1, True)
+
+
 def test_a_split_graph_is_read_as_one(serve):
     value = "http://www.wikidata.org/value/1"
     main = serve(Sparql(f"<{WD}Q1> <{LABEL}> 'author' ; <{WDT}P800> <{WD}Q2> ."))

@@ -69,7 +69,7 @@ class _EntityBatch:
         self._now = 0.0  # only news from a feed needs the time
 
     def run(self, enrichers: EnricherCache) -> None:
-        remotes = self._clients.for_batch(self._graph.remotes, self._batch.owner)
+        remotes = self._clients.for_batch(self._graph.remotes, self._batch.owner, self._graph.profile.language)
         if any(job.heard_at for job in self._jobs.values()):
             self._now = self._database.read(lambda transaction: transaction.now)
         lagging = {job.id for job in self._jobs.values() if self._policy.may_lag(job, self._now)}
@@ -164,7 +164,8 @@ class _EntityBatch:
             elsewhere = fetched_at.keys() & set(map(key_of, missing))
             described.update(fetched.drop_descriptions(transaction, elsewhere, source_id))
         described.update(fetched.drop_descriptions(transaction, list(map(key_of, vanished))))
-        renamed, reclassed = self._compare_neighbours(fetched.store_neighbours(transaction, self._graph.unsaved))
+        before = fetched.store_neighbours(transaction, self._graph.unsaved, self._clients.fetched_language())
+        renamed, reclassed = self._compare_neighbours(before)
         return NodesChanged(SOURCE_GRAPH, Priority.NORMAL, described, renamed, reclassed, fetched_by=self._batch.owner)
 
     def _compare_neighbours(self, before: Mapping[str, Links]) -> tuple[set[str], set[str]]:

@@ -11,7 +11,7 @@ from models.graph.discovery import is_proper_name, may_be_helper
 from models.graph.terms import is_iri, key_of
 from models.graph.vocabulary import is_noise, label_holder
 from workers.enrichment.helpers import MAX_DEREFERENCED, HelperFetcher, with_blank_nodes
-from workers.graph.reading import Graph
+from workers.graph.reading import Graph, StoredNode
 from workers.graph.store.fetched import Helpers
 from workers.graph.store.sources import LINKED_DATA
 
@@ -37,6 +37,11 @@ def fetch_surroundings(
         except FetchError as error:
             failures.update({entity.iri: error for _, entity in members})
     return helpers, failures
+
+
+def translate_neighbours(graph: Graph, remotes: Mapping[int, RemoteSource], nodes: Sequence[StoredNode]) -> None:
+    """Look up again those neighbours of stored nodes that were fetched for another language. Raises FetchError."""
+    _Surroundings(graph, remotes, [], only_host=None).translate(nodes)
 
 
 class _Surroundings:
@@ -78,6 +83,16 @@ class _Surroundings:
         for level in graph.climb({iri for entity in own for iri in nodes[entity].types}):
             self._look_up(level)
         return helpers
+
+    def translate(self, stored: Sequence[StoredNode]) -> None:
+        graph, own = self._graph, {node.description.iri for node in stored}
+        sides = [side for node in stored for side in (node.description.outgoing, node.description.incoming)]
+        for helpers in (helpers for node in stored for helpers in node.helpers):
+            sides += [*helpers.outgoing.values(), *helpers.incoming.values()]
+        self._look_up(graph.in_other_language(own | self._shown_iris(sides)))
+        nodes = graph.nodes(own)
+        for level in graph.climb({iri for entity in own for iri in nodes[entity].types}):
+            self._look_up(graph.in_other_language(level))
 
     def _fetch_helpers(self) -> HelpersByAnswer:
         helpers = {}

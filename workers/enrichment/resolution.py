@@ -8,6 +8,7 @@ from api_client.entities import RemoteSource
 from api_client.errors import FetchError, NotFound
 from workers.enrichment.fetching import FetchBuffer, Outcome, Reader, read_stored, resolve
 from workers.enrichment.losses import doubt_losses
+from workers.enrichment.neighbours import translate_neighbours
 from workers.enrichment.store import results
 from workers.graph.reading import Graph, StoredNode
 from workers.graph.store.sources import LINKED_DATA
@@ -69,7 +70,17 @@ class Resolver:
             is_fetched |= {job_id for job_id, outcome in outcomes.items() if isinstance(outcome, FetchError)}
         read = {job_id: outcome for job_id, outcome in outcomes.items() if job_id not in is_fetched}
         to_fetch = {job_id: iri for job_id, iri in self._asked.items() if job_id in is_fetched}
-        return read | resolve(self._graph, to_fetch, self._buffer.read)
+        return read | self._untranslated(read) | resolve(self._graph, to_fetch, self._buffer.read)
+
+    def _untranslated(self, read: Mapping[int, Outcome]) -> dict[int, Outcome]:
+        """Fetch the labels that stored entities lack since the language changed. Returns the jobs that must wait."""
+        found = {job_id: outcome for job_id, outcome in read.items() if isinstance(outcome, StoredNode)}
+        try:
+            if found and self._remotes and LINKED_DATA.id not in self._remotes:
+                translate_neighbours(self._graph, self._remotes, list(found.values()))
+        except FetchError as error:
+            return dict.fromkeys(found, error)
+        return {}
 
     def _undescribed(self, outcomes: Mapping[int, Outcome]) -> dict[int, Outcome]:
         """Drop the entities that were only there because a file described them, and that it describes no more."""

@@ -58,6 +58,7 @@ class Graph:
         self._neighbour_seconds = context.settings.neighbour_seconds
         self._nodes: dict[str, Node] = {}
         self._unfetched: set[str] = set()
+        self._in_other_language: set[str] = set()
         self.hidden: set[str] = set()
         """Those of the cached nodes that were deleted or forgotten."""
         self.possible_helpers: set[str] = set()
@@ -215,12 +216,19 @@ class Graph:
         self._cache(fetched.keys() - unfetched, fetched)
         return sorted(unfetched | self._unfetched.intersection(iris))
 
+    def in_other_language(self, iris: Collection[str]) -> list[str]:
+        """Return those of `iris` whose labels were fetched before the language was changed."""
+        return sorted(self._in_other_language.intersection(self.unfetched(iris)))
+
     def _read_neighbours(self, iris: list[str]) -> tuple[dict[str, Links], set[str]]:
-        """Return what was fetched of these neighbours, and those of them that are missing or too old."""
+        """Return what was fetched of these neighbours, and those of them that are missing or out of date."""
         if not (self.remotes and iris):
             return {}, set()
         stored = self._database.read(fetched_store.read_neighbours, list(map(key_of, iris)))
-        fresh = [iri for iri, neighbour in stored.items() if neighbour.age < self._neighbour_seconds]
+        usable = (None, self.profile.language.partition("-")[0])
+        foreign = {iri for iri, neighbour in stored.items() if neighbour.language not in usable}
+        self._in_other_language |= foreign
+        fresh = {iri for iri, neighbour in stored.items() if neighbour.age < self._neighbour_seconds} - foreign
         return {iri: neighbour.outgoing for iri, neighbour in stored.items()}, set(iris).difference(fresh)
 
     def remember(self, outgoing: Mapping[str, Links], helpers: Document | None = None) -> None:

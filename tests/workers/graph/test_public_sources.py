@@ -99,6 +99,43 @@ def test_new_items_get_their_later_edits_and_old_items_stay_out(kgbrief, db, wik
     assert (labels(db), job_states(db)) == ({WD + "Q1": "new"}, {"done": 1})
 
 
+def test_labels_are_fetched_in_the_language_that_is_used_and_again_when_it_changes(kgbrief, db, wikidata):
+    wikidata.add_hub("Q30", "America", "P17", links=0)
+    wikidata.add_hub("Q515", "city", "P31", links=0)
+    wikidata.add("""wd:Q1 rdfs:label "Boston"@en ; wdt:P17 wd:Q30 ; wdt:P31 wd:Q515 .
+        wd:P17 rdfs:label "country"@en, "Staat"@de .""")
+    kgbrief("run", "wd:Q1", "--source", "wikidata")
+    assert ("country", "America") in summary(db, WD + "Q1")
+    assert sql(db, "SELECT max(length(outgoing)) FROM neighbours")[0][0] < 200
+
+    wikidata.add('wd:Q1 rdfs:label "not fetched again"@de .')
+    kgbrief("recompute", "--language", "de-AT")
+    assert ("Staat", "America (de)") in summary(db, WD + "Q1")
+    assert sql(db, "SELECT label, type_label FROM report_types") == [("Boston", "city (de)")]
+    wikidata.seen.clear()
+    kgbrief("recompute", "-k", 2)
+    assert not wikidata.seen
+
+
+def test_dates_have_their_precision_and_no_value_is_no_class(kgbrief, db, wikidata):
+    def date(number, text, precision):
+        statement, value = f"<{WD}statement/Q1-{number}>", f"<http://www.wikidata.org/value/{number:032}>"
+        literal, prop = (
+            f'"{text}T00:00:00Z"^^<http://www.w3.org/2001/XMLSchema#dateTime>',
+            "http://www.wikidata.org/prop",
+        )
+        return f"""wd:Q1 wdt:P{number} {literal} ; <{prop}/P{number}> {statement} .
+            {statement} a <http://wikiba.se/ontology#BestRank> ; <{prop}/statement/P{number}> {literal} ;
+                <{prop}/statement/value/P{number}> {value} .
+            {value} <http://wikiba.se/ontology#timePrecision> {precision} ."""
+
+    wikidata.add('wd:Q1 rdfs:label "Caesar"@en ; a <http://www.wikidata.org/prop/novalue/P40> .')
+    wikidata.add(date(569, "-0099-07-01", precision=10) + date(570, "-0043-03-15", precision=11))
+    kgbrief("run", "wd:Q1", "--source", "wikidata")
+    assert {value for _, value in summary(db, WD + "Q1")} == {"July 100 BCE", "15 March 44 BCE"}
+    assert not sql(db, "SELECT * FROM report_types")
+
+
 def test_a_ban_pauses_the_host_and_fails_no_job(kgbrief, db, wikidata):
     wikidata.ban(5000)
     for _ in range(2):

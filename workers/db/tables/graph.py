@@ -111,6 +111,7 @@ neighbours = Table(
     required("iri", Text),
     required("fetched_at", Double),
     Column("outgoing", LargeBinary),
+    Column("language", Text),  # what its labels were fetched for, or null if it has them all
 )
 
 tombstones = Table(

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pkgutil import resolve_name
 
 from api_client.addresses import AddressGuard, origin_of
-from api_client.entities import RemoteSource
+from api_client.entities import MultilingualSource, RemoteSource
 from api_client.linked_data import LinkedDataSource
 from api_client.remote_contexts import RemoteContexts
 from api_client.sparql import Endpoint, SparqlSource, SplitGraphSource
@@ -19,6 +19,9 @@ from workers.graph.remote.kinds import KINDS, kind_and_url
 from workers.graph.remote.presets import endpoint_urls, find_preset
 from workers.graph.store import sources
 from workers.graph.store.sources import LINKED_DATA, Source
+
+FALLBACK_LANGUAGES = ("mul", "en")
+"""What a label is shown in when there is none in the reader's language. `mul` is for all languages."""
 
 
 def open_web(settings: Settings, guard: AddressGuard, gate: Gate = nullcontext) -> Web:
@@ -68,19 +71,29 @@ class RemoteClients:
         self.gate = HostGate(context, guard)
         self._web = open_web(context.settings, guard, self.gate)
         self._clients: dict[Source, RemoteSource] = {}
+        self._multilingual: list[MultilingualSource] = []
+        self._language = ""
 
-    def for_batch(self, remotes: Sequence[Source], owner: str) -> dict[int, RemoteSource]:
+    def for_batch(self, remotes: Sequence[Source], owner: str, language: str) -> dict[int, RemoteSource]:
         """Return a client for each of these sources by its id, for the batch whose lease `owner` has."""
         self.gate.begin(owner)
         if LINKED_DATA in remotes:  # a feed's entities are often served by its own host
             allow_named(self._web.guard, self._context.database.read(sources.followed_locations))
         self._clients = {source: self._clients.get(source) or self._open(source) for source in remotes}
+        self._language = language.partition("-")[0]
+        self._multilingual = [client for client in self._clients.values() if isinstance(client, MultilingualSource)]
+        for client in self._multilingual:
+            client.use_languages({self._language, *FALLBACK_LANGUAGES})
         return {source.id: client for source, client in self._clients.items()}
 
     def _open(self, source: Source) -> RemoteSource:
         if source.kind == LINKED_DATA.kind:
             return LinkedDataSource(self._web, RemoteContexts(self._web, KeptContexts(self._context)))
         return open_source(self._web, source, self._context.settings)
+
+    def fetched_language(self) -> str | None:
+        """Return the language that this batch's labels were fetched for, or None if none was left out."""
+        return self._language if any(client.omits_languages for client in self._multilingual) else None
 
     def close(self) -> None:
         self._web.close()

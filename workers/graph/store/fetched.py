@@ -49,6 +49,8 @@ class Neighbour(NamedTuple):
     outgoing: Links
     age: float
     """Seconds since it was fetched."""
+    language: str | None
+    """The language that its labels were fetched for, or None if it has them all."""
 
 
 _stored = descriptions.c
@@ -66,7 +68,7 @@ _READ = {
     for with_incoming in (False, True)
 }
 _READ_PACKED = select(*_stored["key", "source_id", "outgoing", "incoming", "helpers"]).where(_WITH_KEYS)
-_READ_NEIGHBOURS = select(neighbours.c.iri, neighbours.c.outgoing, neighbours.c.fetched_at).where(
+_READ_NEIGHBOURS = select(*neighbours.c["iri", "outgoing", "fetched_at", "language"]).where(
     among_parameter(neighbours.c.key, "keys")
 )
 _store_descriptions = BulkInsert(
@@ -77,7 +79,10 @@ _store_descriptions = BulkInsert(
     when=lambda incoming: incoming.fetched_at >= _stored.fetched_at,
 )
 _store_neighbours = BulkInsert(
-    neighbours, ("key", "iri", "outgoing", "fetched_at"), unique=["key"], merge=overwrite("outgoing", "fetched_at")
+    neighbours,
+    ("key", "iri", "outgoing", "fetched_at", "language"),
+    unique=["key"],
+    merge=overwrite("outgoing", "fetched_at", "language"),
 )
 
 
@@ -177,15 +182,18 @@ def next_keys(transaction: Transaction, after: int, limit: int) -> list[int]:
 def read_neighbours(transaction: Transaction, keys: Collection[int]) -> dict[str, Neighbour]:
     rows = transaction.rows(_READ_NEIGHBOURS, keys=keys)
     now = transaction.now if rows else 0.0
-    return {iri: Neighbour(unpack_links(outgoing), now - fetched_at) for iri, outgoing, fetched_at in rows}
+    return {
+        iri: Neighbour(unpack_links(outgoing), now - fetched_at, language)
+        for iri, outgoing, fetched_at, language in rows
+    }
 
 
-def store_neighbours(transaction: Transaction, outgoing: Mapping[str, Links]) -> dict[str, Links]:
+def store_neighbours(transaction: Transaction, outgoing: Mapping[str, Links], language: str | None) -> dict[str, Links]:
     """Store what was fetched of neighbours. Returns what was stored before, for those that had a row."""
     if not outgoing:
         return {}
     now = transaction.now
-    rows = sorted([(key_of(iri), iri, pack_links(links), now) for iri, links in outgoing.items()])
+    rows = sorted([(key_of(iri), iri, pack_links(links), now, language) for iri, links in outgoing.items()])
     before = read_neighbours(transaction, [row[0] for row in rows])
     _store_neighbours(transaction, rows)
     return {iri: neighbour.outgoing for iri, neighbour in before.items()}
