@@ -94,10 +94,10 @@ def test_credentials_are_sent_and_never_kept_or_shown(kgbrief, db, serve):
 def test_an_entity_that_raises_fails_alone(kgbrief, db, monkeypatch, caplog):
     enrich = Enricher.enrich
 
-    def trip(self, entities, earlier):
+    def trip(self, entities, *others):
         if any(each.description.iri == EX + "book3" for each in entities):
             raise ZeroDivisionError
-        return enrich(self, entities, earlier)
+        return enrich(self, entities, *others)
 
     monkeypatch.setattr(Enricher, "enrich", trip)
     monkeypatch.setattr("workers.queue.runner.log.disabled", True)
