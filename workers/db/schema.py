@@ -8,7 +8,7 @@ from workers.db.database import Database
 from workers.db.transaction import Transaction
 from workers.errors import StoreError
 
-HEAD = "0005"
+HEAD = "0006"
 """The newest revision in `alembic/versions`. It is repeated here so that most commands need not load Alembic."""
 VERSION_TABLE = "kgbrief_version"
 _MIGRATION_LOCK = 0x6B676272696566
