@@ -47,9 +47,9 @@ def requeue_entities(transaction: Transaction, change: Change) -> Iterable[int]:
 
 
 def _after_edit(transaction: Transaction, change: NodesChanged) -> list[int]:
-    outdated = set(usage.showing(transaction, change.renamed))
+    outdated = {*usage.showing(transaction, change.renamed), *change.neighbours}
     if not change.fetched_by:  # whose own batch is about to enrich what it fetched
-        outdated.update(change.described, change.neighbours)
+        outdated.update(change.described)
         renewals.retry_redirect_loops(transaction, change.priority)
     keys = renewals.renew(transaction, outdated, change.priority, except_for=change.fetched_by)
     if usage.terms_among(transaction, change.reclassed):

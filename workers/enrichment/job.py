@@ -166,7 +166,10 @@ class _EntityBatch:
         described.update(fetched.drop_descriptions(transaction, list(map(key_of, vanished))))
         before = fetched.store_neighbours(transaction, self._graph.unsaved, self._clients.fetched_language())
         renamed, reclassed = self._compare_neighbours(before)
-        return NodesChanged(SOURCE_GRAPH, Priority.NORMAL, described, renamed, reclassed, fetched_by=self._batch.owner)
+        # A new name can also bring a fact into a summary that has left it out, such as one that repeated the heading.
+        with_new_names = (answer for answer in answers.values() if answer.iri in renamed)
+        neighbours = linked_iris(*(side for answer in with_new_names for side in (answer.outgoing, answer.incoming)))
+        return NodesChanged(SOURCE_GRAPH, Priority.NORMAL, described, renamed, reclassed, neighbours, self._batch.owner)
 
     def _compare_neighbours(self, before: Mapping[str, Links]) -> tuple[set[str], set[str]]:
         """Return the neighbours that look different now, and those among them whose superclasses changed."""

@@ -45,6 +45,8 @@ def take_in(context: Context, transaction: Transaction, changes: Iterable[Change
         if change.kind == "deleted":
             if not _is_older(change, tombstone.published_at if tombstone else last_published.get(iri)):
                 deleted[iri] = Tombstone(forgotten=False, published_at=change.at)
+        elif kind == "folder" and tombstone:  # which the files decided on as they were taken in, perhaps since then
+            continue
         elif not (tombstone and (tombstone.forgotten or _is_older(change, tombstone.published_at))):
             by_name = kind != "folder"
             published.append(Submission(iri, iri, by_name, change.revision, published_at=change.at, heard_at=heard_at))

@@ -21,7 +21,7 @@ class NodesChanged:
     reclassed: Collection[str] = ()
     """The classes whose superclasses have changed."""
     neighbours: Collection[str] = ()
-    """The nodes that files link with a renamed one."""
+    """The nodes that are linked with a renamed one."""
     fetched_by: str | None = None
     """The lease owner of the batch that fetched the change, whose own jobs have it already."""
 
