@@ -13,7 +13,7 @@ SUFFIXES = (".csv", ".tsv", ".tab")
 DELIMITERS = "\t;|,"
 SAMPLE_LINES = 500
 MAX_COLUMNS = 16_384
-_UNIT = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-%]")
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
