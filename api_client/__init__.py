@@ -3,15 +3,16 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from api_client.client import Client, NotStored, Refused, ServiceError, Unavailable
+    from api_client.client import Client, InputWarning
+    from api_client.connection import NotStored, Refused, ServiceError, Unavailable
 
-__all__ = ["Client", "NotStored", "Refused", "ServiceError", "Unavailable"]
+__all__ = ["Client", "InputWarning", "NotStored", "Refused", "ServiceError", "Unavailable"]
 
 
 def __getattr__(name: str) -> object:
     """Import the client on first use, so that a command that needs another module here does not wait for httpx."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from api_client import client
+    from api_client import client, connection
 
-    return getattr(client, name)
+    return getattr(connection, name, None) or getattr(client, name)

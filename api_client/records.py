@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeVar
 
+from api_client import notebook
+
 T = TypeVar("T")
 State = Literal["queued", "running", "waiting", "done", "not_found", "failed"]
 NO_ROUTE = "there is no such route; /openapi.json lists them"
@@ -146,6 +148,9 @@ class Entity:
     def __post_init__(self) -> None:
         self.fetched_at = _in_utc(self.fetched_at)
 
+    def _repr_html_(self) -> str:
+        return notebook.card(self)
+
 
 @dataclass
 class Candidate:
@@ -174,6 +179,13 @@ class Link:
 
 
 @dataclass
+class StoredLink(Link):
+    """A link, with the id of the document that it is in."""
+
+    document: str
+
+
+@dataclass
 class LinkedDocument:
     """A stored document's links, which are empty until its job is done."""
 
@@ -190,6 +202,71 @@ class Failure:
     host: str
     jobs: int
     example: str
+
+
+@dataclass
+class Report:
+    """How the jobs of a long call ended."""
+
+    done: int
+    not_found: int
+    failed: int
+    unfinished: int
+    failures: list[Failure]
+
+
+@dataclass
+class Progress:
+    """How far one stage of a long call has come."""
+
+    stage: str
+    done: int
+    total: int | None
+
+
+@dataclass
+class Brief:
+    """Text for a language model, and the entities that it describes. There are none if it only lists choices."""
+
+    text: str
+    entities: list[str]
+
+
+@dataclass
+class Topic:
+    """A topic, with its share of all words, its commonest words and its typical entities."""
+
+    topic: int
+    share: float
+    words: str
+    entities: str
+
+
+@dataclass
+class SimilarEntity:
+    """An entity, with the cosine between its topics and those of the one that was asked about."""
+
+    uri: str
+    label: str
+    similarity: float
+
+
+@dataclass
+class Member:
+    """An entity, with the number and the typical words of its community."""
+
+    uri: str
+    community: int
+    name: str
+
+
+@dataclass
+class ViewRows:
+    """Some rows of a SQL view."""
+
+    name: str
+    columns: list[str]
+    rows: list[list[Any]]
 
 
 @dataclass

@@ -5,6 +5,7 @@ COPY pyproject.toml README.md /source/
 COPY alembic /source/alembic
 COPY api_client /source/api_client
 COPY models /source/models
+COPY kgbrief /source/kgbrief
 COPY workers /source/workers
 RUN /opt/kgbrief/bin/pip install --no-cache-dir /source
 

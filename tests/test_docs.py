@@ -74,6 +74,14 @@ def test_the_service_page(kgbrief, capfd, start):
     assert [path for path in routes if f"{path}`" not in page and not path.startswith("/reconcile/")] == []
 
 
+def test_the_pages_on_python_and_language_models(kgbrief, capfd):
+    kgbrief("demo")
+    shutil.copytree(ROOT / "examples", "examples")
+    for page in ("docs/python.md", "docs/agents.md"):
+        exec(blocks(page, "python")[0], {})
+        assert capfd.readouterr().out == blocks(page, "text")[0]
+
+
 def test_the_readme_shows_real_output(kgbrief):
     printed = kgbrief("demo").out.splitlines()
     assert [line for line in blocks("README.md", "text")[0].splitlines() if line not in printed] == []

@@ -44,6 +44,8 @@ class Context:
     database: Database
     listener: Listener
     features: Features
+    has_workers: bool = False
+    """Whether other processes are known to be working, so that a call which waits need not do the work."""
 
     def refuse(self, message: str) -> None:
         """Leave out a piece of input and go on, or stop if the user asked for `--strict`."""

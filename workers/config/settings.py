@@ -4,6 +4,7 @@ import codecs
 import difflib
 import re
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
@@ -125,6 +126,7 @@ class Settings(BaseSettings, Recipe):
     token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
     allow_origin: Annotated[list[Origin], NoDecode, _COMMA_SEPARATED] = []
     max_body_bytes: int = Field(32 << 20, ge=1)
+    max_upload_bytes: int = Field(1 << 30, ge=1)
 
     @classmethod
     def settings_customise_sources(
@@ -152,9 +154,24 @@ class Settings(BaseSettings, Recipe):
 
     def split_language(self) -> tuple["Settings", str | None]:
         """Return these settings as if no language had been named, and the language that was."""
-        named = {name: getattr(self, name) for name in self.model_fields_set}
-        language = named.pop("language", None)
-        return Settings.model_construct(set(named), **named), language
+        return self._without(["language"]), self.language if "language" in self.model_fields_set else None
+
+    def for_callers(self) -> "Settings":
+        """Return these settings without what a service applies once, as it starts, and not for each call."""
+        return self._without([*Recipe.model_fields, "source", "reference", "encoding", "context", "allow_shrink"])
+
+    def updated(self, **options: Any) -> "Settings":
+        """Return these settings with `options` checked and added. An option that is None was not given."""
+        given = {name: value for name, value in options.items() if value is not None}
+        if not given:
+            return self
+        checked = load_settings(**given, db=self.db)
+        added = self.model_copy(update={name: getattr(checked, name) for name in given})
+        return added.with_credentials_of(added.source)
+
+    def _without(self, names: Collection[str]) -> "Settings":
+        named = {name: getattr(self, name) for name in self.model_fields_set if name not in names}
+        return Settings.model_construct(set(named), **named)
 
 
 def _read_file() -> dict[str, Any]:

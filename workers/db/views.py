@@ -12,8 +12,8 @@ from workers.db.transaction import Transaction
 Record = dict[str, Any]
 """A row of a view, or nested rows, on the way to JSON, CSV or a template."""
 
-_FLAGS = ("truncated", "incoming", "accepted")
-_TIMES = ("fetched_at", "finished_at", "next_attempt_at", "ended_at")
+FLAGS = ("truncated", "incoming", "accepted")
+TIMES = ("fetched_at", "finished_at", "next_attempt_at", "ended_at")
 
 
 def _view(name: str, columns: str) -> TableClause:
@@ -85,8 +85,8 @@ def stream(transaction: Transaction, name: str) -> Iterator[Record]:
 def _to_records(columns: list[str], rows: Iterable[Any]) -> Iterator[Record]:
     """Even out the databases: SQLite has no booleans, and PostgreSQL gives times in the server's zone."""
     columns = list(map(str, columns))  # SQLAlchemy's names are a subclass of str, which orjson refuses as keys
-    flags = [name for name in _FLAGS if name in columns]
-    times = [name for name in _TIMES if name in columns]
+    flags = [name for name in FLAGS if name in columns]
+    times = [name for name in TIMES if name in columns]
     for row in rows:
         record = dict(zip(columns, row, strict=True))
         for name in flags:

@@ -83,7 +83,14 @@ class Enricher:
             for entity, record, name in zip(changed, facts.descriptions, facts.names, strict=True)
         ]
         types = type_entities(self.graph, self.recipe, self.models, facts, self.bags, candidates, decisions)
-        return list(map(Result, rows, self._summarize(facts), types, map(matches.get, range(len(rows)))))
+        return list(map(Result, rows, self._summaries(facts), types, map(matches.get, range(len(rows)))))
+
+    def summarize(self, facts: Facts, k: int) -> list[list[Line]]:
+        """Return the `k` best facts of each entity, in words."""
+        evidence = self.evidence(facts)
+        ranking = self.summarizer.rank(facts, evidence)
+        chosen = choose(facts, evidence.values, ranking, k, self.preferences(facts), evidence.standalone)
+        return to_lines(facts, evidence.values, ranking, chosen)
 
     def evidence(self, facts: Facts) -> Evidence:
         """Gather what the summarizers know besides the facts."""
@@ -109,13 +116,10 @@ class Enricher:
             return False
         return earlier.provisional is None or earlier.provisional > self.version.entities // 2
 
-    def _summarize(self, facts: Facts) -> list[list[Line]]:
+    def _summaries(self, facts: Facts) -> list[list[Line]]:
         if self.recipe.summarizer == "none":
             return [[] for _ in facts.descriptions]
-        evidence = self.evidence(facts)
-        ranking = self.summarizer.rank(facts, evidence)
-        chosen = choose(facts, evidence.values, ranking, self.recipe.k, self.preferences(facts), evidence.standalone)
-        return to_lines(facts, evidence.values, ranking, chosen)
+        return self.summarize(facts, self.recipe.k)
 
     def _to_row(self, entity: StoredNode, record: Description, label: str, checksum: int) -> EntityRow:
         return EntityRow(

@@ -8,17 +8,12 @@ from xml.sax.saxutils import quoteattr
 
 import orjson
 
+from api_client.provenance import RELATIONS
 from models.graph.terms import to_ntriples
 from models.graph.vocabulary import expand
 from models.graph.wording import printable
 from workers.db.views import Record
 
-RELATIONS = {
-    "instance": "owl:sameAs",
-    "concept": "skos:exactMatch",
-    "class": "owl:equivalentClass",
-    "property": "owl:equivalentProperty",
-}
 _SSSOM_COLUMNS = "subject_id predicate_id object_id mapping_justification confidence subject_label object_label"
 _OUTSIDE_A_CURIE = re.compile(r"[^\w.~!$&'()*+,;=:@%-]|%(?![0-9a-fA-F]{2})", re.ASCII)
 _START_OF_A_FORMULA = re.compile(r"^(?=\s*[=+@＝＋－＠-])")
@@ -26,7 +21,7 @@ _START_OF_A_FORMULA = re.compile(r"^(?=\s*[=+@＝＋－＠-])")
 
 def as_triple(match: Record) -> str:
     """Write one match as a line of N-Triples."""
-    return to_ntriples(match["uri"], expand(RELATIONS[match["kind"]]), match["match"])
+    return to_ntriples(match["uri"], RELATIONS[match["kind"]], match["match"])
 
 
 def as_sssom(matches: Sequence[Record]) -> str:
@@ -43,12 +38,16 @@ def as_sssom(matches: Sequence[Record]) -> str:
     writer = csv.writer(table, delimiter="\t", lineterminator="\n")
     writer.writerow(_SSSOM_COLUMNS.split())
     for match in matches:
-        mapping = curie(match["uri"]), RELATIONS[match["kind"]], curie(match["match"])
+        mapping = curie(match["uri"]), _as_known_curie(RELATIONS[match["kind"]]), curie(match["match"])
         labels = (_START_OF_A_FORMULA.sub("'", printable(match[name] or "")) for name in ("label", "match_label"))
         writer.writerow([*mapping, "semapv:CompositeMatching", f"{match['confidence']:.3f}", *labels])
     head = ["#curie_map:", *(f"#  {prefix}: {orjson.dumps(space).decode()}" for space, prefix in prefixes.items())]
     head += ["#license: https://w3id.org/sssom/license/unspecified", "#mapping_set_id: urn:kgbrief:matches"]
     return "\n".join([*head, table.getvalue().removesuffix("\n")])
+
+
+def _as_known_curie(relation: str) -> str:
+    return relation.replace(expand("owl:"), "owl:").replace(expand("skos:"), "skos:")
 
 
 def as_alignment(matches: Sequence[Record]) -> str:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from api_client.predictions import type_as_ntriples
+from api_client.provenance import described_rows
 from api_client.rdf import literal
 from models.graph.terms import to_ntriples
 from models.graph.vocabulary import expand
@@ -51,6 +52,15 @@ def write_turtle(view: str, records: Iterable[Record], output: IO[bytes], states
     if states_predictions:
         records = (record | {"origin": "asserted"} for record in records)
     output.writelines(f"{_AS_TRIPLE[view](record)}\n".encode() for record in records)
+
+
+def write_with_provenance(view: str, records: Iterable[Record], output: IO[bytes]) -> None:
+    """Write N-Triples in which each result is also a statement with its rank, method and provenance."""
+    try:
+        lines = described_rows(view, records)
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+    output.writelines(f"{line}\n".encode() for line in lines)
 
 
 def as_mappings(view: str, records: Iterable[Record], form: str) -> str:

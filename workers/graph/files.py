@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path, PurePath
 from typing import TypeVar
+from urllib.parse import quote
 
 import zstandard
 
@@ -82,10 +83,17 @@ def content_hash(path: Path) -> str:
 
 
 def read_file(
-    context: Context, path: Path, owner: Path | None = None, *, encoding: str = UTF_8, strict: bool = False
+    context: Context,
+    path: Path,
+    owner: Path | None = None,
+    *,
+    encoding: str = UTF_8,
+    location: str | None = None,
+    strict: bool = False,
 ) -> Iterator[Triple]:
     """Yield the triples of a file, or of all files in an archive. Its blank nodes are its own, or its `owner`'s.
 
+    Relative IRIs are resolved against its `location`, which is its path unless it was uploaded.
     A bad line goes to the listener, or with `strict` is an error.
     """
 
@@ -96,7 +104,9 @@ def read_file(
             raise InputError(f"{problem} (stopped there because of --strict)")
         context.listener.refuse(f"{path}: {place}{problem}")
 
-    scope = f"_:f{key_of(str((owner or path).resolve())) % 2**64:x}_"
+    location = location or str(path.resolve())
+    scope = f"_:f{key_of(str(owner.resolve()) if owner else location) % 2**64:x}_"
+    base = Path(location).as_uri() if Path(location).is_absolute() else f"file:///{quote(location)}"
     with _explained(path), path.open("rb") as raw:
         refuse_workbook(path)
         size = path.stat().st_size
@@ -105,7 +115,7 @@ def read_file(
             place = "" if member.name == path else f"{member.name}: "
             own_scope = f"{scope}{number}_" if number else scope
             member.limit = limit
-            triples = _read_member(context, member, path.resolve().as_uri(), encoding, partial(on_bad_line, place))
+            triples = _read_member(context, member, base, encoding, partial(on_bad_line, place))
             try:
                 for count, triple in enumerate(triples):
                     if not count % 20_000:

@@ -46,6 +46,8 @@ class FileSet:
     graph: str = SOURCE_GRAPH
     trusts_signatures: bool = False
     """Whether a file with its old size and times is taken as unchanged, without being read."""
+    location: str | None = None
+    """What its one file is known as, if that is an upload, whose path will not last."""
 
 
 def as_loader(context: Context, work: Callable[[Lease], T]) -> T:
@@ -104,7 +106,7 @@ def _update_set(
 ) -> list[Source]:
     """Replace what has changed, in the database and in `loaded`. Returns the sources that have not."""
     context = lease.context
-    paths = {str(path.resolve()): path for path in file_set.paths}
+    paths = {file_set.location or str(path.resolve()): path for path in file_set.paths}
     unchanged, new = [], []
     for location, path in paths.items():
         try:
@@ -167,7 +169,7 @@ def _inspect(file_set: FileSet, path: Path, location: str, earlier: Source | Non
 def _write_unseen(lease: Lease, graph: str, source: Source, path: Path) -> Source:
     source = lease.write(sources.add, graph, source, visible=False)
     count = 0
-    chunks = files.chunks(files.read_file(lease.context, path, encoding=source.encoding))
+    chunks = files.chunks(files.read_file(lease.context, path, encoding=source.encoding, location=source.location))
     minter = Minter(bare_name(path), partial(_already_written, lease, source))
     for outgoing, incoming in starmap(minter.name_things, chunks):
         for rows in in_batches(parts.to_rows(source.id, outgoing, incoming), PARTS_AT_A_TIME):

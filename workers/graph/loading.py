@@ -17,6 +17,7 @@ from workers.graph.remote.kinds import kind_and_url
 from workers.graph.remote.presets import PRESETS, require_contact
 from workers.graph.store import fetched, sources
 from workers.graph.store.sources import REFERENCE_GRAPH, SOURCE_GRAPH, Source
+from workers.graph.uploads import is_upload
 from workers.queue.leases import Lease
 
 
@@ -78,7 +79,10 @@ def reload_changed_files(context: Context) -> None:
         (source.origin, graph): None
         for graph in (SOURCE_GRAPH, REFERENCE_GRAPH)
         for source in database.read(sources.of_graph, graph)
-        if source.origin and source.origin not in followed and os.access(source.origin, os.R_OK)
+        if source.origin
+        and source.origin not in followed
+        and not is_upload(source.location)
+        and os.access(source.origin, os.R_OK)
     }
     file_sets = [_file_set(Path(origin), graph, trusts_signatures=True) for origin, graph in origins]
     if file_sets := [file_set for file_set in file_sets if file_set.paths]:

@@ -9,9 +9,11 @@ from workers.db.views import Record
 from workers.errors import UsageError
 from workers.graph import loading
 from workers.graph.store.sources import INPUT_PREFIX
+from workers.graph.uploads import Upload
 from workers.inputs.uris import spellings
 from workers.matching.store import ALIGN, MATCH, MATCHES, AlignRequest, MatchRequest, pairs_with
 
+Input = Path | Upload
 COLUMNS = ("uri", "match", "confidence", "kind", "method", "label", "match_label")
 
 
@@ -25,7 +27,7 @@ def locate_input(name: str) -> Path:
 
 def submit_match(
     context: Context,
-    inputs: Sequence[Path],
+    inputs: Sequence[Input],
     method: Method = "propagation",
     classes: tuple[str | None, str | None] = (None, None),
     many: bool = False,
@@ -41,7 +43,7 @@ def submit_match(
     return context.database.write(MATCH.submit, {name: request})[0]
 
 
-def submit_alignment(context: Context, inputs: tuple[Path, Path], method: Method = "propagation") -> int:
+def submit_alignment(context: Context, inputs: tuple[Input, Input], method: Method = "propagation") -> int:
     """Load two ontologies and queue the alignment of their terms. Returns the job's key."""
     first, second = _load(context, inputs)
     request = AlignRequest((first, second), method)
@@ -60,13 +62,20 @@ def pairs_of(context: Context, uri: str) -> list[Record]:
     return context.database.read(pairs_with, spellings(uri))
 
 
-def _load(context: Context, inputs: Sequence[Path]) -> tuple[str, ...]:
+def _load(context: Context, inputs: Sequence[Input]) -> tuple[str, ...]:
     """Load each input as a graph of its own, and return the graphs' names."""
-    graphs = tuple(f"{INPUT_PREFIX}{path.resolve()}" for path in inputs)
-    for path, graph in zip(inputs, graphs, strict=True):
-        loading.load(context, [path], graph)
+    graphs = tuple(INPUT_PREFIX + _location(given) for given in inputs)
+    for given, graph in zip(inputs, graphs, strict=True):
+        if isinstance(given, Upload):
+            given.require_loaded(context)
+        else:
+            loading.load(context, [given], graph)
     return graphs
 
 
-def _name(inputs: Sequence[Path]) -> str:
-    return " ~ ".join(str(path.resolve()) for path in inputs)
+def _location(given: Input) -> str:
+    return given.location if isinstance(given, Upload) else str(given.resolve())
+
+
+def _name(inputs: Sequence[Input]) -> str:
+    return " ~ ".join(map(_location, inputs))

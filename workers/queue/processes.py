@@ -93,9 +93,9 @@ def run_role() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         tune_process()
-        pipe = _take_standard_input()
+        pipe = take_standard_input()
         settings, features, role = pickle.load(pipe)
-        threading.Thread(target=_end_when_closed, args=(pipe,), daemon=True).start()
+        end_when_closed(pipe)
         with open_context(settings, features) as context:
             role(context)
     except KeyboardInterrupt:
@@ -105,7 +105,7 @@ def run_role() -> None:
         sys.exit(LOST_DATABASE if isinstance(error, DatabaseUnavailable) else GAVE_UP)
 
 
-def _take_standard_input() -> IO[bytes]:
+def take_standard_input() -> IO[bytes]:
     """Move standard input to a file of its own, so that a thread that waits on it holds up no library that looks."""
     pipe = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
     with Path(os.devnull).open("rb") as nothing:
@@ -113,6 +113,11 @@ def _take_standard_input() -> IO[bytes]:
     return pipe
 
 
-def _end_when_closed(pipe: IO[bytes]) -> None:
-    pipe.read()
-    os.kill(os.getpid(), signal.SIGTERM)
+def end_when_closed(pipe: IO[bytes]) -> None:
+    """Have this process get SIGTERM once the other end of `pipe` is closed, as it is when its parent ends."""
+
+    def watch() -> None:
+        pipe.read()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -85,7 +85,7 @@ class Waiter:
         With `drain` and no broker, go on until nothing at all is queued and the model is up to date.
         """
         distinct = sorted(set(keys))
-        if self._context.settings.broker:
+        if self._context.settings.broker or self._context.has_workers:
             return self._follow_chain(distinct, self._watch_workers)
         from workers.queue.embedded import EmbeddedWorker  # brings in Celery
 

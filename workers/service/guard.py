@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 
 from starlette.datastructures import Headers
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,6 +17,7 @@ from workers.service.problems import problem
 _LOOPBACK = r"(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?"
 LOOPBACK_ORIGIN = f"https?://{_LOOPBACK}"
 OPEN_PATHS = ("/health", "/health/live")
+UPLOADS_PATH = "/api/operations/upload/"
 POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors "
 _USUAL_HEADERS = {
     b"content-security-policy": f"script-src 'self'; {POLICY}'none'".encode(),
@@ -30,12 +32,12 @@ class Guard:
     """ASGI middleware that checks each request's host, origin, token and size, and adds security headers."""
 
     def __init__(self, app: ASGIApp, settings: Settings, is_local: bool) -> None:
-        self._app = app
         self._token = settings.token and settings.token.get_secret_value().encode()
         self._origins = settings.allow_origin
         self._hosts = [origin.partition("://")[2] for origin in settings.allow_origin]
         self._is_local = is_local
-        self._max_bytes = settings.max_body_bytes
+        self._limits = {name: getattr(settings, name) for name in ("max_body_bytes", "max_upload_bytes")}
+        self._limited_apps = {name: RequestBodyLimitMiddleware(app, limit) for name, limit in self._limits.items()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -44,7 +46,7 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send_with_headers)
+        await (refusal or self._limited_apps[_limit_for(scope.get("path", ""))])(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
         path, headers = request.scope["path"], request.headers
@@ -58,9 +60,15 @@ class Guard:
         if self._token and path not in OPEN_PATHS and not hmac.compare_digest(_token_in(headers), self._token):
             challenge = {"WWW-Authenticate": 'Basic realm="kgbrief: any name, and the token as password"'}
             return problem(request, 401, "send the token as `Authorization: Bearer TOKEN`", challenge)
-        if (length := headers.get("content-length", "")).isdecimal() and int(length) > self._max_bytes:
-            return problem(request, 413, f"a body may have at most {self._max_bytes:,} bytes, as max_body_bytes says")
+        setting = _limit_for(request.scope["path"])
+        if (length := headers.get("content-length", "")).isdecimal() and int(length) > self._limits[setting]:
+            return problem(request, 413, f"a body may have at most {self._limits[setting]:,} bytes, as {setting} says")
         return None
+
+
+def _limit_for(path: str) -> str:
+    """Return the setting that limits a request's body. Uploads go to disk as they arrive, and so may be larger."""
+    return "max_upload_bytes" if path.startswith(UPLOADS_PATH) else "max_body_bytes"
 
 
 def _token_in(headers: Headers) -> bytes:

@@ -5,7 +5,8 @@ import ipaddress
 import socket
 import threading
 import time
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 import uvicorn
 
@@ -13,12 +14,14 @@ from workers.config.settings import Settings
 from workers.context import Context, open_context
 from workers.errors import KgbriefError, UsageError
 from workers.linking.catalogue import Catalogue
-from workers.queue.working import working_alongside
+from workers.queue.on_demand import OnDemandWorker
 from workers.service.app import make_app
+from workers.service.operations import Operations
 
 PATIENCE_SECONDS = 2.5
 """For how long a request tries a database that is busy or away. With the last try, it gets its 503 within 5 s."""
 TEND_SECONDS = 0.25
+ON_DEMAND_SECONDS = 0.05
 STOP_SECONDS = 5
 
 
@@ -44,14 +47,21 @@ def _is_loopback(address: str) -> bool:
         return False
 
 
-def serve(context: Context, listener: socket.socket, concurrency: int | None = None) -> None:
-    """Answer requests until interrupted."""
+def serve(context: Context, listener: socket.socket, concurrency: int | None = None, is_private: bool = False) -> None:
+    """Answer requests until interrupted. A private service has one caller, and starts no process until it must."""
     host, port = listener.getsockname()[:2]
     with ExitStack() as stack:
-        tend = stack.enter_context(working_alongside(context, concurrency))
+        operations = Operations(context, is_private)
+        tend: Callable[[], None]
+        if is_private:
+            tend = stack.enter_context(closing(OnDemandWorker(context, operations.are_running))).tend
+        else:
+            from workers.queue.working import working_alongside  # brings in Celery
+
+            tend = stack.enter_context(working_alongside(context, concurrency))
         for_requests = stack.enter_context(open_context(context.settings, context.features))
         for_requests.database.patience_seconds = PATIENCE_SECONDS
-        app = make_app(for_requests, Catalogue(for_requests), _is_loopback(host))
+        app = make_app(for_requests, Catalogue(for_requests), operations, _is_loopback(host))
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -70,9 +80,10 @@ def serve(context: Context, listener: socket.socket, concurrency: int | None = N
         try:
             while thread.is_alive():
                 tend()
-                time.sleep(TEND_SECONDS)
+                time.sleep(ON_DEMAND_SECONDS if is_private else TEND_SECONDS)
         finally:
             server.should_exit = True
             context.database.patience_seconds = 1  # if it is away, the leases simply run out
+            operations.stop(STOP_SECONDS)
             thread.join(STOP_SECONDS + 1)
     raise KgbriefError("the HTTP server stopped because of the error above")

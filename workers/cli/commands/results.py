@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from workers.cli.framework import Invocation, command
 from workers.cli.options import Format, FormatOption
-from workers.errors import InputError
+from workers.errors import InputError, UsageError
 
 
 class ExportFormat(StrEnum):
@@ -17,6 +17,8 @@ class ExportFormat(StrEnum):
     JSON = "json"
     TABLE = "table"
     TURTLE = "turtle"
+    RDF = "rdf"
+    PARQUET = "parquet"
     SSSOM = "sssom"
     OAEI = "oaei"
     ANNOTATIONS = "annotations"
@@ -72,14 +74,19 @@ def export(
 ) -> None:
     """Print a whole view.
 
+    The format turtle has the plain triples. The format rdf adds each result's rank, method and provenance.
+
     \b
     kgbrief export summaries --format turtle > summaries.ttl
+    kgbrief export summaries --format parquet > summaries.parquet
     kgbrief export links --format annotations > links.jsonld
     """
     from workers.cli.output import print_records
     from workers.exports import annotations, views
 
     view = views.view_named(view)
+    if form is ExportFormat.PARQUET and sys.stdout.isatty():
+        raise UsageError(f"Parquet is not text; send it to a file, as in > {view}.parquet")
     context = call.open()
     with views.open_view(context, view) as records:
         if form is ExportFormat.ANNOTATIONS:
@@ -88,6 +95,12 @@ def export(
             annotations.write_nif(context, records, sys.stdout.buffer)
         elif form is ExportFormat.TURTLE:
             views.write_turtle(view, records, sys.stdout.buffer, assert_predictions)
+        elif form is ExportFormat.RDF:
+            views.write_with_provenance(view, records, sys.stdout.buffer)
+        elif form is ExportFormat.PARQUET:
+            from workers.exports.parquet import write_parquet
+
+            write_parquet(views.columns_of(view), records, sys.stdout.buffer)
         elif form in (ExportFormat.SSSOM, ExportFormat.OAEI):
             print(views.as_mappings(view, records, form))
         else:

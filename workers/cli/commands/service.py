@@ -1,11 +1,11 @@
-"""The command that serves HTTP."""
+"""The commands that serve other programs."""
 
 from typing import Annotated
 
 from typer import Option
 
 from workers.cli.framework import Invocation, command
-from workers.cli.options import LINKING, PIPELINE, SERVING, Concurrency
+from workers.cli.options import FETCHING, LINKING, PIPELINE, SERVING, WAITING, Concurrency
 
 
 @command(SERVING, LINKING, PIPELINE)
@@ -26,3 +26,21 @@ def serve(
 
     with server.listen(call.settings, host, port) as listener:
         server.serve(call.open_and_load(), listener, concurrency)
+
+
+@command(LINKING, FETCHING, WAITING)
+def mcp(
+    call: Invocation,
+    allow_submit: Annotated[bool, Option("--allow-submit", help="Add a tool that fetches and enriches.")] = False,
+) -> None:
+    """Give a language model tools to search, describe and link.
+
+    This is a server of the Model Context Protocol, on standard input and output.
+
+    \b
+    kgbrief mcp --db kgbrief-demo.db
+    """
+    from workers.service.tools import make_server
+
+    call.settings = call.settings.for_callers()
+    make_server(call.open(), allow_submit).run()

@@ -1,0 +1,1 @@
+"""Briefs: compact text about entities for language models, within a budget of tokens."""
