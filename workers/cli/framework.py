@@ -1,11 +1,12 @@
 """What all commands have in common: shared options, clear errors, and the exit status."""
 
+import copy
 import functools
 import inspect
 import os
 import signal
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,19 @@ if TYPE_CHECKING:
     from workers.config.settings import Settings
     from workers.context import Context
 
-app = typer.Typer(
+
+class _App(typer.Typer):
+    """Builds only the command that is named, since building all their options takes longer than many commands do."""
+
+    def __call__(self, args: Sequence[str] | None = None, **options: Any) -> Any:
+        words = sys.argv[1:] if args is None else args
+        named = [known for known in self.registered_commands if known.name in words[:1]]
+        narrowed = copy.copy(self)
+        narrowed.registered_commands = named or self.registered_commands
+        return typer.Typer.__call__(narrowed, args, **options)
+
+
+app = _App(
     help="Enrich a knowledge graph: entity URIs in, summaries and types in SQL out. Try `kgbrief demo`.",
     no_args_is_help=True,
     add_completion=False,
@@ -105,7 +118,8 @@ def command(*groups: Group) -> Callable[[Callable[..., None]], None]:
         ]
         run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
-        app.command(short_help=(function.__doc__ or "").partition("\n")[0])(run)  # or help would cut it short
+        first_line = (function.__doc__ or "").partition("\n")[0]  # which help would otherwise cut short
+        app.command(function.__name__, short_help=first_line)(run)
 
     return register
 
