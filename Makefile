@@ -7,6 +7,8 @@ demo: .venv/.installed
 	$(BIN)/kgbrief demo
 
 test: .venv/.installed-dev
+	@# Or, where Python is told to write no bytecode, each process that a test starts compiles all sources again.
+	$(BIN)/python -m compileall -q alembic api_client kgbrief models workers
 	$(BIN)/pytest -n 2
 
 lint: .venv/.installed-dev

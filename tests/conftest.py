@@ -54,7 +54,7 @@ def _given_or_started(variable, start):
 
 @pytest.fixture(scope="session")
 def postgres_url():
-    yield from _given_or_started("TEST_POSTGRES_URL", servers.postgres)
+    yield from _given_or_started("TEST_POSTGRES_URL", lambda: servers.postgres("fsync=off"))
 
 
 @pytest.fixture(scope="session")

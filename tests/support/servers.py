@@ -111,13 +111,14 @@ class _Postgres(Server):
 
 
 @contextmanager
-def postgres():
+def postgres(*settings):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb, server, port = program("initdb", *debian), program("postgres", *debian), free_port()
     with _folder_for_a_server() as options:
         setup = [initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run(setup, check=True, capture_output=True, **options)
         command = [server, "-D", "data", "-p", port, "-h", "127.0.0.1", "-k", "", "-c", "shared_buffers=512MB"]
+        command += [f"--{setting}" for setting in settings]
         with _Postgres(command, port, f"postgresql://postgres@127.0.0.1:{port}/postgres", **options) as running:
             yield running
 

@@ -1,7 +1,4 @@
-"""Alembic's own commands work, and a stored model is read whole or not at all."""
-
-import subprocess
-from pathlib import Path
+"""A stored model is read whole or not at all."""
 
 import pytest
 import zstandard
@@ -9,24 +6,6 @@ import zstandard
 from tests.support.databases import connected
 from tests.support.graphs import EX, library, write
 from tests.support.product import all_summaries
-from tests.support.servers import program
-
-TOP = Path(__file__).parents[2]
-
-
-def alembic(*arguments):
-    ended = subprocess.run([program("alembic"), *arguments], cwd=TOP, capture_output=True, text=True)
-    assert ended.returncode == 0, ended.stdout + ended.stderr
-    return ended.stdout
-
-
-def test_alembic_makes_the_schema_that_the_code_expects(kgbrief, any_db):
-    (head,) = alembic("heads").splitlines()
-    alembic("upgrade", "head")
-    assert alembic("current").strip() == head
-    alembic("check")
-    kgbrief("status")
-
 
 NEWER_FORMAT = f"""INSERT INTO model_chunks (version_id, name, position, data)
     SELECT max(version_id), 'format.json', 0, x'{zstandard.compress(b"999").hex()}' FROM model_chunks WHERE true

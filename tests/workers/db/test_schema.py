@@ -12,11 +12,12 @@ from workers.db import schema
 ROOT = Path(__file__).parents[3]
 
 
-def test_alembics_own_commands_lead_to_the_tables(any_db, capsys):
+def test_alembics_own_commands_lead_to_the_tables(kgbrief, any_db):
     config = Config(ROOT / "alembic.ini")
     command.upgrade(config, "head")
     command.check(config)  # raises if `workers.db.tables` differs from what the migrations made
     command.current(config, check_heads=True)
+    kgbrief("status")
     assert max(path.name[:4] for path in schema.migrations_folder().glob("versions/*.py")) == schema.HEAD
 
 
