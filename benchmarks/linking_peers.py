@@ -1,5 +1,6 @@
 """Other tools that link raw text to a given list of names, and the baseline that knows only popularity."""
 
+import logging
 from collections.abc import Sequence
 
 import ahocorasick
@@ -14,6 +15,8 @@ from models.linking.features import own_features
 from models.linking.linker import Scores
 from models.linking.names import Match
 from tests.support.knowledge_base import MemoryBase
+
+logging.getLogger().setLevel(logging.WARNING)  # importing Gilda lowers it
 
 
 class MostPopular:

@@ -26,7 +26,7 @@ from workers.matching.dependencies import requeue_graph_tasks
 from workers.matching.store import ALIGN, COMMUNITIES, MATCH
 from workers.queue.job import ENTITY, Priority
 from workers.queue.runner import Batch
-from workers.queue.store import leases
+from workers.queue.store import claims, leases
 from workers.review.dependencies import drop_forgotten_decisions
 from workers.training import schedule
 from workers.training.dependencies import note_change
@@ -59,8 +59,9 @@ class WorkerState:
 
     def batch_size(self) -> int:
         """Large batches cost least, but news must not wait behind one, nor a slow host sit on many jobs."""
-        size = self._context.settings.batch_size
-        if LINKED_DATA in self._graphs.graph.remotes or self._context.database.read(leases.live, leases.FOLLOWER):
+        size, read = self._context.settings.batch_size, self._context.database.read
+        may_ask_hosts = LINKED_DATA in self._graphs.graph.remotes and read(claims.next_kind) != LINK
+        if may_ask_hosts or read(leases.live, leases.FOLLOWER):
             return min(size, SMALL_BATCH)
         return size
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Method = Literal["ranked", "query-expansion"]
 
-INDEX_FORMAT = 2
+INDEX_FORMAT = 3
 """Raise this whenever entries or names change, so that stored indexes are built again."""
 
 

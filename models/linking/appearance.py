@@ -26,7 +26,7 @@ ASSUMED_COMMONNESS = 3.3
 """In most languages it is not known whether a common word is common as a name, as "Москва" is. Set by judgement."""
 MAX_ACRONYM_LENGTH = 5
 
-_DIVIDING_MARK = re.compile(r"[,;:!?()\[\]\"“”|—。、，\t]|(?<=[^\W\d]{5})\. | - |--")
+_DIVIDING_MARK = re.compile(r"[,;:!?()\[\]\"“”|—。、，\t]|(?:(?<=[^\W\d]{5})|(?<=[a-z]{4}))\. | - |--")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _WEAK_MATCHES = 1 << Match.SURNAME | 1 << Match.ABBREVIATION
 

@@ -17,6 +17,8 @@ from models.linking.passages import Passage, Span
 from models.linking.queries import Query, Route, to_queries
 
 MAX_NEAR_MATCHES = 12
+MIN_COVERAGE_UNMARKED = 0.7
+"""Most of what a text abbreviates is not in the base, so there a near match must have most of its words."""
 
 EntryArray = Literal["links", "places", "title_words", "text_words"]
 
@@ -172,10 +174,13 @@ def _add_near_matches(
                 unknown[number] = query.long_form, query.language
         elif query.is_given and not found[number]:
             unknown[number] = query.name, query.language
-    near = near_matches.find(set(unknown.values()), base, MAX_NEAR_MATCHES)
+    near = {}
+    for is_given, min_coverage in ((True, 0), (False, MIN_COVERAGE_UNMARKED)):
+        names = {name for number, name in unknown.items() if queries[number].is_given == is_given}
+        near[is_given] = near_matches.find(names, base, MAX_NEAR_MATCHES, min_coverage) if names else {}
     for number, name in unknown.items():
         merged = dict(found[number])
-        for match in near[name]:
+        for match in near[queries[number].is_given][name]:
             evidence = merged.get(match.entity, _NOT_FOUND)
             merged[match.entity] = evidence._replace(
                 routes=evidence.routes | 1 << Route.NEAR | match.is_typo << Route.TYPO,

@@ -15,7 +15,16 @@ from models.graph.wording import best_label, language_rank, name_from_iri, words
 from models.linking import variants
 from models.linking.cues import CLASS_WORDS
 from models.linking.entries import EntityType, Entry, Naming, name_line
-from models.linking.names import KeyedName, Match, Name, abbreviation_key, identifier_key, keyed_halves, keyed_names
+from models.linking.names import (
+    KeyedName,
+    Match,
+    Name,
+    abbreviation_key,
+    identifier_key,
+    keyed_halves,
+    keyed_lower_case,
+    keyed_names,
+)
 from models.text.languages import primary_language
 from models.text.words import STOP_WORDS, bucket, letters_of, words
 
@@ -90,6 +99,8 @@ def _own_names(entry: Entry, written: list[_Written], identifiers: list[str]) ->
     entity, entity_type = key_of(entry.iri), EntityType(entry.entity_type)
     for name in written:
         yield from keyed_names(name.text, name.language, Name(entity, name.match), entry.naming != Naming.PROPER)
+        if entry.naming == Naming.TERM or name.text.islower():
+            yield from keyed_lower_case(name.text, name.language)
     for name in written[:MAX_NAMES_WITH_TYPOS]:
         yield from keyed_halves(name.text, entity)
     if entry.naming != Naming.TERM:

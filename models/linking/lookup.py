@@ -116,7 +116,24 @@ def _sift(name: NameInLanguage, found: dict[int, Evidence], entries: Mapping[int
     text = name[0]
     if len(found) > 1 and any(_SYMBOL.search(entries[entity].title) for entity in found):  # "C" is not "C++"
         return {entity: evidence for entity, evidence in found.items() if entries[entity].has_name(text)} or found
+    found = {
+        entity: evidence
+        for entity, evidence in found.items()
+        if evidence.routes != 1 << Match.VARIANT or not _is_foreign_stem(name, entries[entity])
+    }
     return _without_false_friends(name, found, entries) if found else found
+
+
+def _is_foreign_stem(name: NameInLanguage, entry: Entry) -> bool:
+    """Whether a term was found only by another language's stemmer, as "Pan Am" finds the Spanish "Panamá"."""
+    language = name[1]
+    if entry.naming != Naming.TERM or len(entry.names_in(primary_language(language))) == entry.name_lines.count("\n"):
+        return False
+    keys = {*name_keys(*name).exact, *name_keys(*name).uninflected}
+    spellings = (
+        letters for other in entry.names for letters in (letters_of(other), "".join(base_forms(other, language)))
+    )
+    return keys.isdisjoint(map(key_of, spellings))
 
 
 def _without_false_friends(
@@ -126,13 +143,13 @@ def _without_false_friends(
     text, language = name
     if letters_of(text) not in ordinary_zipf_values(language):
         return found
-    forms = base_forms(text, language)
 
     def is_false_friend(entry: Entry) -> bool:
-        own = entry.names_in(primary_language(language))
-        if entry.naming == Naming.PROPER or not own or len(own) == entry.name_lines.count("\n"):
+        own = [] if entry.naming == Naming.PROPER else entry.names_in(primary_language(language))
+        if not own or len(own) == entry.name_lines.count("\n"):
             return False
-        return all(base_forms(other, language) != forms for other in own)
+        forms = base_forms(text, language)
+        return text not in map(str.lower, own) and all(base_forms(other, language) != forms for other in own)
 
     return {
         entity: evidence

@@ -8,16 +8,19 @@ import functools
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
+from zlib import crc32
 
 from models.graph.terms import key_of
 from models.text.inflection import uninflector
-from models.text.languages import function_words, primary_language
+from models.text.languages import function_words, primary_language, zipf_values
 from models.text.sentences import stemmer
 from models.text.words import letters_of, words_with_possessives
 
 NO_ENTITY = 0
 MAX_NAME_WORDS = 40
 MIN_LETTERS_FOR_TYPOS = 6
+MIN_LETTERS_IN_COMPOUND = 3
+WORD_GROUPS = 64
 
 
 class Match(IntEnum):
@@ -48,8 +51,9 @@ class Match(IntEnum):
     IDENTIFIER = 14
     """The last part of the entity's IRI, or an identifier that the graph gives it."""
     FIRST_WORD = 15
-    SECOND_WORD = 16
-    """A word that some name has in this place. It leads to no entity."""
+    """The first word of a longer name. It leads to no entity, and the weight is the `word_group` of the second."""
+    LOWER_CASE = 16
+    """A name of one word that a text may write in lower case. It leads to no entity."""
 
 
 class Name(NamedTuple):
@@ -81,6 +85,11 @@ def word_key(stem: str) -> int:
     return key_of("+" + stem)
 
 
+def word_group(letters: str) -> int:
+    """Put a word into one of a few groups, by which the spotter rules out most pairs of words without a lookup."""
+    return crc32(letters.encode()) % WORD_GROUPS
+
+
 def half_keys(letters: str, length: int) -> tuple[int, int]:
     """The keys of both ends of a name of this length. The middle letter is in neither, in case it is swapped."""
     size = (length - 1) // 2
@@ -94,7 +103,7 @@ def base_forms(name: str, language: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=1 << 17)
-def _content_stem(base_form: str, language: str) -> str:
+def content_stem(base_form: str, language: str) -> str:
     """Return a word's stem, by which "obese" meets "obesity". That of a function word is empty."""
     if base_form in function_words(language) and not base_form.isdigit():
         return ""
@@ -104,7 +113,7 @@ def _content_stem(base_form: str, language: str) -> str:
 
 def content_stems(name: str, language: str) -> list[str]:
     """Return the stems of a name's words other than function words."""
-    return [stem for form in base_forms(name, language) if (stem := _content_stem(form, language))]
+    return [stem for form in base_forms(name, language) if (stem := content_stem(form, language))]
 
 
 def keyed_names(name: str, language: str, leads_to: Name, is_term: bool) -> Iterator[KeyedName]:
@@ -121,17 +130,34 @@ def keyed_names(name: str, language: str, leads_to: Name, is_term: bool) -> Iter
         yield key_of("".join(forms)), Name(leads_to.entity, Match.VARIANT)
         yield from keyed_openings(forms)
     yield from keyed_openings(written)
+    if len(forms) == 1 and is_term:
+        for parts in _compound_parts(forms[0], language):
+            yield from keyed_openings(parts)
     if len(forms) > 1 or is_term:
         for form in forms:
-            if stem := _content_stem(form, language):
+            if stem := content_stem(form, language):
                 yield word_key(stem), Name(leads_to.entity, Match.WORD)
+
+
+def _compound_parts(word: str, language: str) -> Iterator[list[str]]:
+    """Yield the pairs of common words that a text may write for one, as it may "health care"."""
+    common = zipf_values(language)
+    for cut in range(MIN_LETTERS_IN_COMPOUND, len(word) - MIN_LETTERS_IN_COMPOUND + 1):
+        if word[:cut] in common and word[cut:] in common:
+            yield [word[:cut], word[cut:]]
+
+
+def keyed_lower_case(name: str, language: str) -> Iterator[KeyedName]:
+    """Yield what tells the spotter that a name of one word is worth a look even where it has no capital."""
+    if " " not in name:
+        for letters in {letters_of(name), "".join(base_forms(name, language))}:
+            yield key_of(letters), Name(NO_ENTITY, Match.LOWER_CASE)
 
 
 def keyed_openings(words: list[str]) -> Iterator[KeyedName]:
     """Yield what tells the spotter that a name of these folded words may begin here."""
     if len(words) > 1:
-        yield key_of(words[0]), Name(NO_ENTITY, Match.FIRST_WORD)
-        yield key_of(words[1]), Name(NO_ENTITY, Match.SECOND_WORD)
+        yield key_of(words[0]), Name(NO_ENTITY, Match.FIRST_WORD, word_group(words[1]))
     if 2 < len(words) <= MAX_NAME_WORDS:
         yield key_of(words[0] + words[1]), Name(NO_ENTITY, Match.OPENING, len(words))
 

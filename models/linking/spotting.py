@@ -1,27 +1,32 @@
 """Finding where a text has the names of a knowledge base, whatever their case, length and punctuation.
 
-Every word is looked up. The index says which words stand first and second in some name, and how long the names are
+Every word is looked up. The index says which words may follow it at the start of a name, and how long the names are
 that begin with a pair. So a longer stretch is looked up only where a name can be.
 """
 
+import functools
+import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress
 from typing import NamedTuple
 
 from models.graph.terms import key_of
-from models.linking.appearance import Appearance, appraise
+from models.linking.appearance import MAX_COMMONNESS_IN_LOWER_CASE, Appearance, appraise
 from models.linking.knowledge_base import KnowledgeBase
 from models.linking.lookup import WHOLE_NAMES, NameLookup
-from models.linking.names import Match
+from models.linking.names import WORD_GROUPS, Match, Name, word_group
 from models.linking.passages import Passage, Span
 from models.text.inflection import uninflector, without_ending
-from models.text.languages import function_words
+from models.text.languages import RARE, function_words, ordinary_zipf_values
 from models.text.words import letters_of, without_possessive
 
 MAX_WORDS_AFTER_DEFINITION = 3
 MAX_INVERTED_WORDS = 3
 
+_MAYBE_LOWER_CASE = frozenset({Match.LOWER_CASE, Match.REDIRECT, Match.DISAMBIGUATION, Match.PRIOR, Match.EXAMPLE})
+_MAY_JOIN = 1 << WORD_GROUPS
+"""A further group, of capitalised words. Two of them may be one word in the base, as "La Porte" may."""
 _ABBREVIATION = re.compile(r"[A-Z](?<![\w.].)(?:\.(?:[A-Z][a-z]{0,2}\.)+|[a-z]{1,4}\.(?![^\s,)'’])|[A-Z]{1,7}\b)")
 _CLOSING_MARKS = re.compile(r"[+!?.)*]{1,2}")
 _SYMBOLS = re.compile(r"[+#]{1,2}+(?!\w)")
@@ -48,7 +53,9 @@ def spot(passages: Sequence[Passage], base: KnowledgeBase) -> list[list[Spot]]:
 
 def _spot_in_language(passages: list[Passage], language: str, base: KnowledgeBase) -> Iterator[list[Spot]]:
     index = _Index(base)
-    lexicon = _Lexicon(set().union(*(passage.distinct_words for passage in passages)), language, index, base)
+    lexicon = _Lexicon(
+        set().union(*(passage.distinct_words for passage in passages)), language, index, base.is_vocabulary()
+    )
     scans = [_Scan(passage, lexicon) for passage in passages]
     index.look_up(chain.from_iterable(scan.letters() for scan in scans))
     for scan in scans:
@@ -74,8 +81,10 @@ class _Index:
         self._base = base
         self._asked: set[str] = set()
         self.names: set[str] = set()
-        self.first_words: set[str] = set()
-        self.second_words: set[str] = set()
+        self.maybe_lower_case: set[str] = set()
+        """The names that are not known to be proper names."""
+        self.followers: dict[str, int] = {}
+        """For the first word of names, a bit for the `word_group` of each second word."""
         self.lengths: dict[str, set[int]] = {}
         """For the first two words of longer names, how many words those have."""
 
@@ -84,15 +93,21 @@ class _Index:
         self._asked.update(keys)
         found = self._base.names(keys.values())
         for letters, key in keys.items():
-            for entity, match, weight in found[key]:
-                if entity and match in WHOLE_NAMES:
-                    self.names.add(letters)
-                elif match == Match.FIRST_WORD:
-                    self.first_words.add(letters)
-                elif match == Match.SECOND_WORD:
-                    self.second_words.add(letters)
-                elif match == Match.OPENING:
-                    self.lengths.setdefault(letters, set()).add(int(weight))
+            if rows := found[key]:
+                self._note(letters, rows)
+
+    def _note(self, letters: str, rows: list[Name]) -> None:
+        followers = 0
+        for entity, match, weight in rows:
+            if match == Match.FIRST_WORD:
+                followers |= 1 << int(weight)
+            elif match == Match.OPENING:
+                self.lengths.setdefault(letters, set()).add(int(weight))
+            elif entity and match in WHOLE_NAMES:
+                self.names.add(letters)
+            if match in _MAYBE_LOWER_CASE:
+                self.maybe_lower_case.add(letters)
+        self.followers[letters] = followers
 
 
 class _Spellings(NamedTuple):
@@ -105,36 +120,44 @@ class _Spellings(NamedTuple):
     """With only the last word so, as for a foreign name in the genitive."""
 
 
+@functools.lru_cache(maxsize=1 << 17)
+def _spell(word: str, language: str) -> tuple[_Spellings, int]:
+    """Return a word's spellings, and a bit for each group that they are in."""
+    spellings = _Spellings(letters_of(word), uninflector(language)(word), without_ending(word, language))
+    groups = sum({1 << word_group(letters) for letters in spellings})
+    return spellings, groups if word.islower() or word in function_words(language) else groups | _MAY_JOIN
+
+
 class _Lexicon:
-    """The distinct words of a batch in one language, sorted by the part that they can have in a name."""
+    """The distinct words of a batch in one language, with the parts that they can have in a name."""
 
-    def __init__(self, words: set[str], language: str, index: _Index, base: KnowledgeBase) -> None:
-        uninflect = uninflector(language)
-        self.spellings = {
-            word: _Spellings(letters_of(word), uninflect(word), without_ending(word, language)) for word in words
-        }
+    def __init__(self, words: set[str], language: str, index: _Index, is_vocabulary: bool) -> None:
+        self.is_vocabulary = is_vocabulary
+        spelled = {word: _spell(word, language) for word in words}
+        self.spellings = {word: own for word, (own, _) in spelled.items()}
         index.look_up(chain.from_iterable(self.spellings.values()))
+        self.content = words - function_words(language)
+        self.groups = {word: groups for word, (_, groups) in spelled.items()}
+        self.followers = dict.fromkeys(words, 0)
+        """For each word, the groups of the words that may follow it at the start of a name."""
+        followers = index.followers.get
+        # A term may begin as "in vitro" does, but a proper name has a capital there.
+        for word in words if is_vocabulary else self.content:
+            (written, form, bare), groups = spelled[word]
+            self.followers[word] = followers(written, 0) | followers(form, 0) | followers(bare, 0) | groups & _MAY_JOIN
+        self.names = {word for word in self.content if not index.names.isdisjoint(self.spellings[word])}
+        if not is_vocabulary:
+            self.names -= self._everyday_words(language, index)
 
-        def among(known: set[str]) -> set[str]:
-            return {word for word, own in self.spellings.items() if not known.isdisjoint(own)}
-
-        # Two words may be one in the base, as in "La Porte" and "health care".
-        self.content = content = words - function_words(language)
-        may_join = content if base.is_vocabulary() else {word for word in content if not word.islower()}
-        self.first_words = among(index.first_words) | may_join
-        if not base.is_vocabulary():  # a term may begin as "in vitro" does, but a proper name has a capital there
-            self.first_words &= content
-        self.second_words = among(index.second_words) | may_join
-        self.names = among(index.names) & content
-        self._drop_ordinary_words(language, base)
-
-    def _drop_ordinary_words(self, language: str, base: KnowledgeBase) -> None:
-        """A word in lower case is appraised the same wherever it stands, and is mostly no name."""
-        lower_case = {(word, language) for word in self.names if word.islower() and word == without_possessive(word)}
-        lookup, is_vocabulary = NameLookup(lower_case, base, WHOLE_NAMES), base.is_vocabulary()
-        for word, _ in lower_case:
-            if not appraise(word, language, lookup, is_vocabulary, opens_sentence=False, is_defined=False):
-                self.names.remove(word)
+    def _everyday_words(self, language: str, index: _Index) -> set[str]:
+        """Nearly every word names some village or band, but not in lower case. `appraise` would say so more slowly."""
+        ordinary = ordinary_zipf_values(language)
+        return {
+            word
+            for word in filter(str.islower, self.names)
+            if ordinary.get(self.spellings[word].written, RARE) >= MAX_COMMONNESS_IN_LOWER_CASE
+            and index.maybe_lower_case.isdisjoint(self.spellings[word])
+        }
 
     def pair(self, first: str, second: str) -> _Spellings:
         """Do what `join` does for two words, faster."""
@@ -156,14 +179,17 @@ class _Scan:
     def __init__(self, passage: Passage, lexicon: _Lexicon) -> None:
         self.passage, self._lexicon = passage, lexicon
         words = passage.words
-        self._stretches = {
-            range(first, first + 2): lexicon.pair(words[first], words[first + 1])
-            for first in _places_of(words[:-1], lexicon.first_words)
-            if words[first + 1] in lexicon.second_words
-        }
+        may_open = map(
+            operator.and_, map(lexicon.followers.__getitem__, words), map(lexicon.groups.__getitem__, words[1:])
+        )
+        firsts = list(compress(range(len(words)), may_open))
+        if lexicon.is_vocabulary:  # "anti-trust" may be one word in the base
+            firsts += _places_of(passage.gaps[1:-1], {"-"})
+        self._stretches = {range(first, first + 2): lexicon.pair(words[first], words[first + 1]) for first in firsts}
         # Some users' lists of names were stored with no openings, so a run of capitals is tried whole.
-        for run in map(passage.words_in, passage.runs):
-            if len(run) > 2:
+        for start, end in passage.runs:
+            if passage.text.count(" ", start, end) > 1:
+                run = passage.words_in((start, end))
                 self._stretches[run] = lexicon.join(words[run.start : run.stop])
         self._inverted: dict[range, _Spellings] = {}
         self._abbreviations = {

@@ -13,8 +13,11 @@ FUNCTION_WORD_FROM = 6.3
 """The Zipf value from which a word is part of a language's grammar."""
 
 SAMPLE_CHARACTERS = 400
+LONG_SAMPLE_CHARACTERS = 2000
 MIN_WORDS_TO_DETECT = 6
 MIN_FUNCTION_WORD_SHARE = 0.25
+MIN_ENGLISH_SHARE = 0.2
+"""In a long sample, the share of function words that dense English has. Dutch comes nearest, and has less."""
 COMMON_FROM = 3.7
 MIN_COMMON_WORD_SHARE = 0.65
 LIKELY = 0.5
@@ -42,12 +45,17 @@ def detect_language(text: str, expected: str) -> str:
     if len(found) < MIN_WORDS_TO_DETECT:
         return expected
 
-    def function_word_share(language: str) -> float:
-        return sum(map(function_words(language).__contains__, found)) / len(found)
+    def function_word_share(language: str, counted: list[str] = found) -> float:
+        return sum(map(function_words(language).__contains__, counted)) / len(counted)
 
     # The detector takes half a second to load, which most texts can be spared.
     if function_word_share(expected) >= MIN_FUNCTION_WORD_SHARE or _has_common_words(sample, expected):
         return expected
+    is_english = primary_language(expected) == "en"
+    if is_english and len(text) > SAMPLE_CHARACTERS:
+        long_sample = words(text[:LONG_SAMPLE_CHARACTERS])
+        if function_word_share(expected, long_sample) >= MIN_ENGLISH_SHARE:
+            return expected
     language, probability = _detector().classify(sample)
     if language == primary_language(expected) or probability < LIKELY:
         return expected

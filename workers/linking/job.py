@@ -17,7 +17,7 @@ from workers.queue.job import Job, Priority
 from workers.queue.runner import Batch
 from workers.queue.store import claims, submissions
 
-DOCUMENTS_AT_A_TIME = 250
+DOCUMENTS_AT_A_TIME = 500
 
 
 def link_documents(batch: Batch, base: NameIndex) -> None:

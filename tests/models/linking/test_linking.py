@@ -31,6 +31,7 @@ TERMS = """
 :child a skos:Concept ; skos:prefLabel "Children"@en, "Kind"@de .
 :cancer a skos:Concept ; skos:prefLabel "Neoplasms"@en ; skos:altLabel "Cancer"@en, "Tumor"@en .
 :breast a skos:Concept ; skos:prefLabel "Cancer, Breast"@en .
+:panama a skos:Concept ; skos:prefLabel "Panama"@en, "Panamá"@es .
 :aids a skos:Concept ; skos:prefLabel "AIDS"@en .
 :vhl a skos:Concept ; skos:prefLabel "von Hippel-Lindau Disease"@en .
 :dystrophy a skos:Concept ; skos:prefLabel "Myotonic Dystrophy"@en .
@@ -91,6 +92,7 @@ def test_proper_names(names, text, expected):
         ("Tumours, such as breast cancers, grow.", {"Tumours": "cancer", "breast cancers": "breast"}),
         ("Hearing aids do not cause AIDS.", {"AIDS": "aids"}),
         ("In myotonic dystrophy (DM), DM is early.", {"myotonic dystrophy": "dystrophy", "DM": "dystrophy"}),
+        ("They flew with Pan Am.", {}),
         ("The dry matter (DM) was weighed.", {}),
         ("It is von Hippel-Lindau (VHL) disease.", {"von Hippel-Lindau (VHL) disease": "vhl"}),
     ],

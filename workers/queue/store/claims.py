@@ -40,6 +40,11 @@ def name_jobs(ids: Iterable[int]) -> str:
     return f"job {shown}" if len(listed) == 1 else f"jobs {shown}"
 
 
+def next_kind(transaction: Transaction) -> str | None:
+    """Return the kind of the job that is first in the queue."""
+    return next((kind for _, kind, _ in transaction.rows(_HEAD_OF_QUEUE, limit=1)), None)
+
+
 def claim(transaction: Transaction, owner: str, limit: int, lease_seconds: float) -> list[Job]:
     """Take the first job of the queue, and those behind it that may share its batch."""
     head = transaction.rows(_HEAD_OF_QUEUE, limit=limit)
