@@ -69,7 +69,7 @@ def main() -> None:
             wait_until(lambda: wikidata.seen["stream connections"])
             publish(wikidata, scholarly, options.items, seconds=40 * options.minute)
             deadline = time.monotonic() + 600
-            while follower.poll() is None and time.monotonic() < deadline:
+            while follower.poll() is None and time.monotonic() < deadline and not wikidata.seen["bans"]:
                 if complete_items(db, options.items) == options.items and job_states(db).keys() == {"done"}:
                     break
                 time.sleep(2)

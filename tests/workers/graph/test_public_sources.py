@@ -1,10 +1,12 @@
 """Wikidata and DBpedia as sources: their presets, limits and refusals. Every request goes to a stand-in."""
 
 import json
+from contextlib import ExitStack
 
 import pytest
 
 from api_client.addresses import AddressGuard
+from api_client.errors import HostUnavailable
 from tests.support.graphs import EX, PREFIXES, library
 from tests.support.product import job_states, labels, sql, summary
 from tests.support.web import Reply, Sparql
@@ -14,6 +16,7 @@ from workers.errors import UsageError
 from workers.features import connect
 from workers.graph.remote.gate import HostGate
 from workers.graph.remote.presets import endpoint_urls, find_preset
+from workers.queue.leases import lease_owner
 
 
 @pytest.fixture
@@ -143,6 +146,24 @@ def test_a_ban_pauses_the_host_and_fails_no_job(kgbrief, db, wikidata):
     assert sql(db, "SELECT DISTINCT state, cause FROM report_jobs") == [("waiting", "banned")]
     assert "banned" in kgbrief("doctor", status=1).out
     assert wikidata.seen["refused while banned"] == 1
+
+
+def test_a_worker_that_waited_for_the_seat_sees_a_pause_that_began_meanwhile(db, monkeypatch):
+    url = "http://127.0.0.1/sparql"
+    with connect(load_settings(host_concurrency=1, rate_limit=0)) as context, ExitStack() as first_batch:
+        first, second = HostGate(context, AddressGuard()), HostGate(context, AddressGuard())
+        first.begin(first_batch.enter_context(lease_owner(context)))
+        second.begin("another worker")
+        with first(url):
+            pass
+
+        def throttle_the_first(seconds):
+            first.pause(HostUnavailable("throttled", "429", "127.0.0.1", retry_after=60))
+            first_batch.close()
+
+        monkeypatch.setattr("workers.graph.remote.gate.time.sleep", throttle_the_first)
+        with pytest.raises(HostUnavailable, match="429"), second(url):
+            pass
 
 
 def test_doctor_describes_an_entity(kgbrief, db, serve):

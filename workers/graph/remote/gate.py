@@ -59,7 +59,9 @@ class HostGate:
         database, host = self._context.database, host_of(url)
         rate, seats, service = self.limits(url)
         was_down = self._refuse_if_paused(host)
-        self._take_seat(service, seats, host)
+        if self._seated_at != service:
+            self._take_seat(service, seats, host)
+            was_down = self._refuse_if_paused(host)  # whoever had the seat may just have been told to wait
         if rate and (wait := database.write(hosts.reserve_turn, host, _MARGIN / rate)) > 0:
             time.sleep(wait)
             self._refuse_if_paused(host)
