@@ -103,7 +103,7 @@ def duplicates(data: Path) -> Iterator[list[object]]:
         network, gold = sets.duplicates(data, name)
         with timed() as spent:
             matches = find_duplicates(network)
-        found = sets.pairs_within((iri, match.match) for match in matches for iri in (match.uri, match.match))
+        found = sets.grouped_pairs(matches)
         is_right = np.array([tuple(sorted((match.uri, match.match))) in gold for match in matches])
         error = calibration_error(is_right, np.array([match.confidence for match in matches]))
         f1 = 2 * len(found & gold) / (len(found) + len(gold))

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.common import arguments
-from benchmarks.matching_sets import Case, cases, diseases, excerpt, with_fewer_partners
+from benchmarks.matching_sets import Case, cases, diseases, excerpt, misspelt_names, with_fewer_partners
 from models.matching import instances, ontologies, weights
 from models.matching.assignment import assign
 from models.matching.known import known_between
@@ -29,18 +29,23 @@ HEAVIEST_CASE = 1000
 """A case weighs at most as much as this many pairs."""
 INCOMPLETE = "amazon-google", "walmart-amazon", "dblp-acm-sparse"
 """Sets that lack gold pairs already. With more removed, true pairs that are not listed would dominate."""
-WITHOUT_PARTNERS = 0.2
+VARIANTS = 3
+"""Each of the other sets is learned from in this many variants, so those count as many times over."""
+WITHOUT_PARTNERS = 0.35
 """The factor on the weight of a case with no true pairs, which users seldom bring."""
 EXCERPTS = 8
 EXCERPT_SIZE = 12
+NAME_LIST_SIZES = [3000, 300, *[20] * 12]
 COSTS = {"first_look": 3, "second_look": 3, "versions": 10, "independent_designs": 30}
 
 AGAINST = {
     "words_replaced",
     "words_added",
+    "words_misspelt",
     "identifiers_missing",
     "unpartnered",
     "misfit",
+    "traits_misfit",
     "is_replacement",
     "inexact_in_a_crowd",
 }
@@ -61,6 +66,7 @@ def examples_of(case: Case, nodes: NodePairs, evidence: weights.Evidence, is_use
     pairs = zip(*nodes.where(is_used), strict=True)
     is_right = np.array([(first.iris[left], second.iris[right]) in case.gold for left, right in pairs], bool)
     weight = min(1, HEAVIEST_CASE / max(len(is_right), 1)) * (1 if case.gold else WITHOUT_PARTNERS)
+    weight *= VARIANTS if case.name in INCOMPLETE else 1
     return Examples({name: values[is_used] for name, values in evidence.items()}, is_right, weight)
 
 
@@ -78,7 +84,7 @@ def fit(model: weights.Model, parts: list[Examples]) -> None:
         return loss, (importance * (expit(log_odds) - is_right)) @ matrix + penalised / COSTS[model]
 
     bounds = [(None, None), *((None, 0) if name in AGAINST else (0, None) for name in names)]
-    values = minimize(loss_and_gradient, np.zeros(len(bounds)), jac=True, bounds=bounds).x
+    values = minimize(loss_and_gradient, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-12).x
     weights.shipped_weights()[model] = {
         name: round(float(value), 3) for name, value in zip([weights.BIAS, *names], values, strict=True)
     }
@@ -96,6 +102,9 @@ def instance_cases(data: Path, without: str) -> Iterator[Case]:
         if case.name != "dblp-acm-sparse":
             for seed in range(EXCERPTS):
                 yield with_fewer_partners(excerpt(case, EXCERPT_SIZE, seed), 0.5, "excerpt")
+        if case.name == "dbp-fb":
+            for seed, size in enumerate(NAME_LIST_SIZES):
+                yield with_fewer_partners(misspelt_names(case, size, seed), 0.5, "excerpt")
 
 
 def find_candidates(case: Case) -> tuple[Case, instances.Candidates]:

@@ -1,5 +1,7 @@
 """Comparing pairs of records, field by field. The two graphs need not use the same predicates."""
 
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from models.arrays import Flags, Floats, Ints
 from models.matching.markers import contradict
 from models.matching.pairs import NodePairs
 from models.matching.records import NAME, Records
+from models.matching.spelling import near_spellings
 from models.text.vectors import dots, inverse_frequencies, weighted
 
 MAX_FIELDS = 12
@@ -84,7 +87,7 @@ class Comparer:
             contained.append(np.sum(np.multiply(shares, importances), axis=0) / (np.sum(importances, axis=0) + 1e-9))
             found.append(pair_dots(own.identifiers, other.codes, nodes, partners))
             missing.append(own.identifiers.sum(axis=1).A1[nodes] - found[-1])
-        shared_codes = pair_dots(first.codes @ sparse.diags(self._code_rarity()), second.codes, left, right)
+        shared_codes = pair_dots(self._rare_codes, second.codes, left, right)
 
         has_equal_name = pair_dots(first.whole_names, second.whole_names, left, right) > 0
         names = self._compare_names(left, right, has_equal_name)
@@ -107,14 +110,20 @@ class Comparer:
             first.whole_names, second.bare_names, left, right
         )
         is_qualified = (one_is_bare > 0) & ~is_equal
-        idf = sparse.diags(inverse_frequencies(first.name_words, second.name_words))
-        ours, theirs = first.name_words @ idf, second.name_words @ idf
+        ours, theirs = self._weighted_name_words
         shared = pair_dots(ours, second.name_words, left, right)
         totals = np.array([ours.sum(axis=1).A1[left], theirs.sum(axis=1).A1[right]])
-        unshared = np.where(is_equal | (totals.min(axis=0) == 0), 0, 1 - shared / np.maximum(totals, 1e-9))
+        our_spellings, their_spellings = self._near_name_words
+        nearly_shared = [pair_dots(ours, their_spellings, left, right), pair_dots(our_spellings, theirs, left, right)]
+        is_compared = ~is_equal & (totals.min(axis=0) > 0)
+        unshared = is_compared * np.maximum(1 - nearly_shared / np.maximum(totals, 1e-9), 0)
+        misspelt = is_compared * np.min((nearly_shared - shared) / np.maximum(totals, 1e-9), axis=0)
+        is_respelt = (misspelt > 1e-4) & (unshared.max(axis=0) < 1e-4)
         return {
-            "equal_name": is_equal.astype(np.float64),
+            "equal_name": (is_equal | is_respelt).astype(np.float64),
             "qualified_name": is_qualified.astype(np.float64),
+            "name_rarity": np.log1p(shared / np.log1p(len(first.names) + len(second.names))),
+            "words_misspelt": misspelt,
             "words_replaced": unshared.min(axis=0),
             "words_added": unshared.max(axis=0),
         }
@@ -142,12 +151,25 @@ class Comparer:
                 aligned.append((our_name, their_name))
         return aligned
 
-    def _code_rarity(self) -> Floats:
-        """1 for a code that only one pair of nodes has, and less for commoner ones."""
+    @cached_property
+    def _weighted_name_words(self) -> list[sparse.csr_matrix]:
+        matrices = [records.name_words for records in self._records]
+        idf = inverse_frequencies(*matrices)
+        return [scale_columns(matrix, idf) for matrix in matrices]
+
+    @cached_property
+    def _near_name_words(self) -> list[sparse.csr_matrix]:
+        """The words of each node's names, and those that are spelt nearly the same."""
+        names = (name for records in self._records for names in records.names for name in names)
+        near = near_spellings(chain.from_iterable(names))
+        return [(records.name_words + records.name_words @ near).sign() for records in self._records]
+
+    @cached_property
+    def _rare_codes(self) -> sparse.csr_matrix:
+        """The first graph's codes: 1 for a code that only one pair of nodes has, and less for commoner ones."""
         first, second = self._records
         uses = first.codes.getnnz(axis=0) + (0 if first is second else second.codes.getnnz(axis=0))
-        rarity: Floats = (2 / np.maximum(uses, 2)).astype(np.float32)
-        return rarity
+        return scale_columns(first.codes, 2 / np.maximum(uses, 2))
 
     def _contradicted(self, left: Ints, right: Ints, is_checked: Flags) -> Flags:
         first, second = self._records
@@ -169,6 +191,11 @@ def pair_dots(first: sparse.csr_matrix, second: sparse.csr_matrix, left: Ints, r
     products = np.empty(len(left))
     products[order] = dots(first, second, left[order], right[order])
     return products
+
+
+def scale_columns(matrix: sparse.csr_matrix, factors: Floats) -> sparse.csr_matrix:
+    values = (matrix.data * factors[matrix.indices]).astype(np.float32)
+    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _ratio(ours: Floats, theirs: Floats) -> Floats:

@@ -26,11 +26,14 @@ MAX_BLOCK = 400
 
 # Chosen on the sets of `benchmarks.matching --parts duplicates`, and on unions of the pairs of graphs of `instances`.
 THRESHOLDS = np.linspace(0.55, 0.85, 31)
-USUAL_THRESHOLD = 0.75
+USUAL_THRESHOLD = 0.7
 """Where the threshold lies when a graph has too few similar pairs to show a gap."""
 BANDWIDTH = 0.06
 SOFTNESS = 0.07
 """The rise in similarity that multiplies the odds of a pair by e."""
+SHARED_IDENTIFIER = 0.05
+OTHER_IDENTIFIER = -0.1
+"""For a pair in which each has a code, such as a telephone number or a range of pages, that the other lacks."""
 MIN_TEXT = 0.2
 """Pairs whose texts have a lower cosine are not compared."""
 
@@ -91,7 +94,10 @@ def choose_threshold(similarities: Floats) -> float:
 
 
 def _similarity(text: Floats, comparison: Comparison) -> Floats:
-    mean = (text + comparison.summary["field_agreement"] + comparison.summary["contained_most"]) / 3
+    found = comparison.summary
+    mean = (text + found["field_agreement"] + found["contained_most"]) / 3
+    shared = found["identifiers_found"]
+    mean += SHARED_IDENTIFIER * shared + OTHER_IDENTIFIER * found["identifiers_missing"] * (1 - shared / 2)
     return np.where(comparison.is_contradicted, 0, mean)
 
 

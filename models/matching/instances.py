@@ -21,6 +21,7 @@ from models.matching.propagation import UNMATCHED, ScoredPairs, Side, in_both_di
 from models.matching.records import Records, members_of
 from models.matching.results import Match, conclude
 from models.matching.self_training import second_look
+from models.matching.surroundings import compare_surroundings
 from models.matching.versions import are_versions, evidence_in_versions, structure_identifies
 from models.text.vectors import tf_idf
 
@@ -36,6 +37,7 @@ CLEAR_PAIRS = 500
 # Chosen on the sets of `benchmarks.matching --parts instances`.
 STRUCTURE_SHARE = 0.4
 MAX_MARGIN = 0.3
+TRUSTED_MARGIN = 0.1
 
 
 class Candidates(NamedTuple):
@@ -118,7 +120,11 @@ def find_instances(
 
     is_clear = np.zeros(len(pairs.score), bool)
     is_clear[np.argsort(-pairs.margin, kind="stable")[: min(CLEAR_PAIRS, (pairs.is_assigned.sum() + 1) // 2)]] = True
-    return Candidates(pairs, Comparer(records, wanted, pairs.nodes.where(is_clear)).compare(pairs.nodes))
+    comparison = Comparer(records, wanted, pairs.nodes.where(is_clear)).compare(pairs.nodes)
+    trusted = pairs.nodes.where(pairs.is_assigned & (pairs.margin > TRUSTED_MARGIN))
+    surroundings = compare_surroundings(records, pairs.nodes, trusted)
+    details = np.column_stack([comparison.details, *surroundings.values()])
+    return Candidates(pairs, comparison._replace(summary=comparison.summary | surroundings, details=details))
 
 
 def first_look(candidates: Candidates) -> weights.Evidence:

@@ -12,6 +12,8 @@ from models.graph.vocabulary import expand
 from models.matching import NO_DECISIONS, Decisions, IriPair
 from models.matching.pairs import Networks, NodePairs
 
+_LOCAL_NAMES = "_:", "urn:kgbrief:table/"
+"""Blank nodes, and the rows of two tables that have one file name, are not the same for being called the same."""
 _EQUIVALENCES = [
     expand(name) for name in ("owl:sameAs", "owl:equivalentClass", "owl:equivalentProperty", "skos:exactMatch")
 ]
@@ -43,7 +45,8 @@ def known_between(networks: Networks, decisions: Decisions = NO_DECISIONS) -> Kn
         if ours != theirs and ours in first.outgoing and theirs in second.outgoing
     }
     paired = {iri for pair in same for iri in pair} | mapped_to(first) | mapped_to(second)
-    same |= {(iri, iri) for iri in first.numbers.keys() & second.numbers.keys() if iri[0] != "_" and iri not in paired}
+    shared = (first.numbers.keys() & second.numbers.keys()) - paired
+    same |= {(iri, iri) for iri in shared if not iri.startswith(_LOCAL_NAMES)}
     return _overruled(networks, same, _stated(first, _DIFFERENT_FROM) | _stated(second, _DIFFERENT_FROM), decisions)
 
 

@@ -5,7 +5,6 @@ Sector 4 is not Sector VI, North is not South, and non-ferrous is not ferrous, h
 
 import functools
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 _ROMAN = [
@@ -74,6 +73,9 @@ def contradict(first: Sequence[str], second: Sequence[str]) -> bool:
 
     The words are as `with_digits` writes them. A number or a direction that only one name has is no contradiction.
     """
+    differing = set(first).symmetric_difference(second)
+    if len(differing) > 2 and sum(not is_marker(word) for word in differing) > (len(first) + len(second)) // 8:
+        return False  # as most pairs are, and this is the quick way to tell
     only_first, only_second = _only_in(first, second), _only_in(second, first)
     ours, theirs = (
         {_DIRECTION_OF.get(word, word) for word in only if is_marker(word)} for only in (only_first, only_second)
@@ -91,7 +93,11 @@ def contradict(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def _only_in(name: Sequence[str], other: Sequence[str]) -> list[str]:
-    return list((Counter(name) - Counter(other)).elements())
+    remaining = list(name)
+    for word in other:
+        if word in remaining:
+            remaining.remove(word)
+    return remaining
 
 
 def _digits_of(name: Sequence[str]) -> str:
@@ -100,7 +106,9 @@ def _digits_of(name: Sequence[str]) -> str:
 
 
 def _are_opposites(first: str, second: str) -> bool:
-    """As "organic" and "inorganic" are, or "import" and "export"."""
+    """As "organic" and "inorganic" are, or "import" and "export", or the letters of block A and block B."""
+    if len(first) == len(second) == 1 and (first + second).isascii():
+        return True
     shorter, longer = sorted((first, second), key=len)
     if len(shorter) >= _MIN_STEM and longer.endswith(shorter) and longer[: -len(shorter)] in _NEGATING_PREFIXES:
         return True

@@ -107,6 +107,12 @@ class Records:
         return _as_sets([[word for name in names for word in name] for names in self._bare_names])
 
     @cached_property
+    def qualifiers(self) -> sparse.csr_matrix:
+        """Whether each node has each word in the qualifier of a name, and only there."""
+        every_word = _as_sets([[word for name in names for word in name] for names in self.names])
+        return (every_word > self.name_words).astype(np.float32)
+
+    @cached_property
     def _bare_names(self) -> list[list[list[str]]]:
         return [
             [with_digits(words(_QUALIFIER.split(name, 1)[0] or name)) for name in self.network.names(iri)]

@@ -28,7 +28,20 @@ CLEAR_SHARE = 0.8
 NO_RIVAL = 0.15
 """The rival of a node that has none, on the scale where a typical decoy is 0 and a typical clear pair is 1."""
 GAP = 0.55, 0.85
-MARGINS = -0.3, 0.55
+MARGINS = -0.3, 0.47
+
+_CARRIED_OVER = (
+    "equal_name",
+    "qualified_name",
+    "words_misspelt",
+    "words_replaced",
+    "name_rarity",
+    "identifiers_found",
+    "qualifier_confirmed",
+    "neighbours_names",
+    "traits_misfit",
+)
+"""The evidence of the first look that is weighed again. Clear pairs and decoys do not show what it is worth."""
 
 
 def second_look(pairs: ScoredPairs, comparison: Comparison, first_probabilities: Floats) -> Evidence | None:
@@ -64,7 +77,7 @@ def second_look(pairs: ScoredPairs, comparison: Comparison, first_probabilities:
         "unpartnered": np.full(len(scores), np.sqrt(unpartnered)),
         "clarity_if_unpartnered": unpartnered * clarity,
         "structure": pairs.structure,
-        **{name: comparison.summary[name] for name in ("equal_name", "qualified_name", "words_replaced")},
+        **{name: comparison.summary[name] for name in _CARRIED_OVER},
     }
 
 

@@ -1,7 +1,11 @@
+from pathlib import Path
+
 from benchmarks.matching_sets import to_network
 from models.matching import Decisions
 from models.matching.duplicates import find_duplicates
 from tests.support.matching import LABEL, SAME_AS, TYPE, A, labelled
+from workers.graph.table_graphs import table_triples
+from workers.inputs.tables import read_table
 
 ROWS = [
     ("Harbour View Nursery", "12 Quay Street", "555 0141"),
@@ -42,3 +46,9 @@ def test_namesakes_of_other_classes_or_linked_to_each_other_are_distinct():
 def test_a_group_larger_than_a_block_and_a_graph_without_values():
     assert len(find_duplicates(to_network(labelled(A, ["Untitled"] * 450)))) >= 448
     assert find_duplicates(to_network([(A + "1", A + "next", A + "2")])) == []
+
+
+def test_a_small_table_with_slips_and_gaps():
+    with (Path(__file__).parents[3] / "examples/observatories.csv").open(encoding="utf-8") as lines:
+        found = find_duplicates(to_network(table_triples("t", read_table(lines, print))))
+    assert {(pair.uri[-2:], pair.match[-2:]) for pair in found} == {("21", "10"), ("22", "18")}

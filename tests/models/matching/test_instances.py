@@ -7,7 +7,20 @@ from hypothesis import strategies as st
 from benchmarks.matching_sets import to_network
 from models.graph.vocabulary import expand
 from models.matching import Decisions
-from tests.support.matching import LABEL, SAME_AS, TYPE, A, B, aligned, labelled, made_up, match, matched, themselves
+from tests.support.matching import (
+    LABEL,
+    SAME_AS,
+    TYPE,
+    A,
+    B,
+    accepted,
+    aligned,
+    labelled,
+    made_up,
+    match,
+    matched,
+    themselves,
+)
 
 
 def test_a_long_note_does_not_drown_a_title():
@@ -67,8 +80,8 @@ def test_many_keeps_duplicates_of_either_graph():
 
 
 def test_numbers_and_directions_decide():
-    first = ["Sector 4", "Sector 6", "Tarnwick North", "Brenmoor", "Sector 9"]
-    second = ["Sector IV", "Sector VI", "Tarnwick South", "Brenmoor", "Sector XI"]
+    first = ["Sector 4", "Sector 6", "Tarnwick North", "Brenmoor", "Sector 9", "Vitamin A"]
+    second = ["Sector IV", "Sector VI", "Tarnwick South", "Brenmoor", "Sector XI", "Vitamin C"]
     assert matched(labelled(A, first), labelled(B, second)) == {("0", "0"), ("1", "1"), ("3", "3")}
 
 
@@ -77,6 +90,42 @@ def test_graphs_with_nothing_in_common_give_no_pairs():
     people = [f"{given_name} {surname}" for given_name in given_names for surname in surnames]
     random.Random(0).shuffle(people)
     assert matched(labelled(A, people[:72]), labelled(B, people[72:])) == set()
+
+
+def test_what_a_field_is_worth_is_learned_from_the_graphs():
+    """Sixty papers are in both graphs. Twenty more have a reprint in the other, of which only the year differs."""
+    generator, words = random.Random(0), made_up(40)
+    first, second = [], []
+    for number in range(80):
+        title, year = " ".join(generator.sample(words, 4)), generator.randrange(1950, 1990)
+        first += [(f"{A}{number}", A + "title", f'"{title}"'), (f"{A}{number}", A + "year", f'"{year}"')]
+        copies = [(number, year)] if number < 60 else []
+        for name, printed in (*copies, (f"reprint{number}", year + 31)):
+            second += [(f"{B}{name}", B + "heading", f'"{title}"'), (f"{B}{name}", B + "date", f'"{printed}"')]
+    found = match(first, second)
+    confidences = {(pair.uri.removeprefix(A), pair.match.removeprefix(B)): pair.confidence for pair in found}
+    assert accepted(found) >= themselves(60)
+    reprints = [confidences[str(number), f"reprint{number}"] for number in range(60, 80)]
+    assert max(reprints) + 0.1 < min(confidences[pair] for pair in themselves(60))
+
+
+def test_a_slip_of_the_keyboard_is_forgiven_and_another_word_is_not():
+    first = ["Jon Smith", "Harbour Cafe", "Mary Jones", "Brenmoor Weaving Guild", "Lake Tarn", "Iran"]
+    second = ["John Smith", "Harbor Café", "Mary Brown", "Brenmoor Waeving Guild", "Lake Varn", "Iraq"]
+    assert matched(labelled(A, first), labelled(B, second)) == {("0", "0"), ("1", "1"), ("3", "3")}
+
+
+def test_namesakes_are_told_apart_by_their_classes_and_their_neighbours_names():
+    names = made_up(40)
+    first, second = (
+        labelled(space, [*names, "Solaris", "Solaris"])
+        + [(f"{space}{n}", TYPE, space + kinds[(n + (n >= 40 and space == B)) % 2]) for n in range(42)]
+        for space, kinds in ((A, ["Book", "Film"]), (B, ["Novel", "Movie"]))
+    )
+    first += [(A + "decatur", LABEL, '"Decatur, Alabama"')]
+    for town, state in (("d1", "Georgia"), ("d2", "Alabama")):
+        second += [(B + town, LABEL, '"Decatur"'), (B + town, B + "in", B + state), (B + state, LABEL, f'"{state}"')]
+    assert matched(first, second) == themselves(40) | {("40", "41"), ("41", "40"), ("decatur", "d2")}
 
 
 def graphs(space):

@@ -190,3 +190,11 @@ def test_concepts_are_exported_as_exact_matches_with_labels_and_ascii_curies(kgb
         "北京": EX + "北京",
         '\'=1+1 "q"': EX + "sum",
     }
+
+
+def test_rows_of_two_tables_with_one_name_are_matched_by_their_values(kgbrief, db):
+    for folder, names in (("a", NAMES), ("b", NAMES[::-1])):
+        Path(folder).mkdir()
+        Path(folder, "towns.csv").write_text("id,Name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(names)))
+    kgbrief("match", "a/towns.csv", "b/towns.csv")
+    assert sorted(sql(db, "SELECT label, match_label FROM report_matches")) == sorted(zip(NAMES, NAMES, strict=True))
