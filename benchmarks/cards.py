@@ -26,6 +26,7 @@ from models.summaries.features import extract
 from models.summaries.selection import choose, to_lines
 from models.summaries.summarizer import Evidence
 from models.summaries.values import describe_values
+from tests.support import servers
 
 GRAPHS = {
     "museum": ("museum.ttl.gz", "turtle"),
@@ -132,6 +133,20 @@ def measure_cards(folder: Path) -> None:
     require(without_standards.mean() >= FLOOR_WITHOUT_STANDARDS, "too few cards are good without the standards")
 
 
+def measure_endpoint(folder: Path) -> None:
+    """The museum's entities from Oxigraph, beside those of its file."""
+    file = (folder / GRAPHS["museum"][0]).resolve()
+    of_file = cards_of_product("--source", str(file))
+    with servers.oxigraph([file]) as endpoint, tempfile.NamedTemporaryFile("w", suffix=".txt") as uris:
+        print(*of_file, sep="\n", file=uris, flush=True)
+        of_endpoint = cards_of_product("--source", endpoint.url, "-i", uris.name)
+    different = [uri for uri, card in of_file.items() if of_endpoint.get(uri) != card]
+    print_table(["cards of the museum", "the same from Oxigraph"], [[len(of_file), len(of_file) - len(different)]])
+    for uri in different[:5]:
+        print(of_file[uri], of_endpoint.get(uri), sep="\n")
+    require(not different, "an endpoint gives other cards than the file")
+
+
 def choice_scores(graph: MemoryGraph) -> Iterator[tuple[str, float]]:
     """How often each method picks, among a predicate's values, one that the entity's description mentions.
 
@@ -169,9 +184,11 @@ def measure_choice(data: Path) -> None:
 
 
 def main() -> None:
-    options = arguments(__doc__, parts="cards,choice")
+    options = arguments(__doc__, parts="cards,endpoint,choice")
     if "cards" in options.parts:
         measure_cards(options.data / "cards")
+    if "endpoint" in options.parts:
+        measure_endpoint(options.data / "cards")
     if "choice" in options.parts:
         measure_choice(options.data)
 

@@ -31,6 +31,8 @@ class Description:
     """Whether some triples were left out."""
     trails: Mapping[tuple[bool, str, str], Trail] = field(default_factory=dict)
     """For each fact that is not one plain triple, by whether it is incoming, its path and its value."""
+    uncut_sizes: Mapping[str, int] = field(default_factory=dict)
+    """For an incoming predicate that was truncated, how many subjects it has, if that is known."""
 
     @property
     def size(self) -> int:

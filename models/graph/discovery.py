@@ -37,6 +37,7 @@ _INHERITED_FROM = (expand("rdfs:subPropertyOf"), expand("owl:equivalentProperty"
 _COMMENT = expand("rdfs:comment")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT(?!00:00:00)")
 _DATE_OR_MEASURE = re.compile(r"-?\d{4}(-\d\d.*|/.*)?|[-+]?\d*[.,]\d+.*|-?P[\dT].*")
+_AMOUNT = re.compile(r"[\d.,]+ [a-z ]+")
 _ROLES_BY_WORDS = (
     (lexicon.GIVEN_NAME, Role.GIVEN_NAME),
     (lexicon.FAMILY_NAME, Role.FAMILY_NAME),
@@ -79,7 +80,8 @@ def may_be_helper(vocabulary: Vocabulary, iri: str, links: Links) -> bool:
         return True
     if not links.keys().isdisjoint(vocabulary.predicates[Role.LABEL]) or len(links) > MAX_HELPER_PREDICATES:
         return False
-    if helpers.is_name_node(links) or any(map(lexicon.HELPER_CLASS.search, helpers.class_words(links))):
+    patterns = (lexicon.NAME, lexicon.HELPER_CLASS, lexicon.LINK_CLASS)
+    if any(pattern.search(words) for words in helpers.class_words(links) for pattern in patterns):
         return True
     return not (is_proper_name(iri) or any(lexicon.NAME.search(words_of(predicate)) for predicate in links))
 
@@ -154,9 +156,8 @@ class _Survey:
         classes = [links for links in self.sample.values() if vocabulary.is_class(links)]
         named = sum(bool(vocabulary.terms(links, Role.LABEL)) for links in classes)
         others = sum(not vocabulary.is_class(links) for links in self.entities().values())
-        self.vocabulary = vocabulary.with_conventions(
-            replace(vocabulary.conventions, classes_are_entities=named > 2 * others)
-        )
+        is_content = named > 2 * others or (bool(classes) and not others)  # many are named by their IRIs alone
+        self.vocabulary = vocabulary.with_conventions(replace(vocabulary.conventions, classes_are_entities=is_content))
 
     def _add_helpers(self, marks: Iterable[str]) -> None:
         conventions = self.vocabulary.conventions
@@ -187,19 +188,22 @@ class _Survey:
         return self.vocabulary.is_always_entity(iri, links) or self.vocabulary.is_class(links)
 
     def is_wrapper(self, members: Mapping[str, Links]) -> bool:
-        """Whether these nodes have no label, and lie under their owners' IRIs or are a name, an address or the like."""
+        """Whether these nodes have no label, and lie under their owners' IRIs or are a link, a name or the like."""
         vocabulary = self.vocabulary
         if _share(members.values(), lambda links: vocabulary.terms(links, Role.LABEL)) > MOST:
             return False
 
         def is_wrapper(iri: str) -> bool:
             links = members[iri]
+            is_named = any(lexicon.NAME.search(words_of(predicate)) for predicate in links)
+            if not is_named and any(map(lexicon.LINK_CLASS.search, helpers.class_words(links))):
+                return True
             if not (owner := self._owner(iri)):
                 return False
             own = [
                 predicate for predicate in links if predicate != RDF_TYPE and not helpers.is_note(vocabulary, predicate)
             ]
-            if any(lexicon.NAME.search(words_of(predicate)) for predicate in own) and not helpers.is_name_node(links):
+            if is_named and not helpers.is_name_node(links):
                 return False
             is_bare = len(own) == 1 and links[own[0]][0][0] == '"'
             is_named_as_one = helpers.is_name_node(links) or lexicon.NAME_OF_SOMETHING.search(words_of(owner[0]))
@@ -371,6 +375,8 @@ class _Survey:
         if len(members) < MIN_MEMBERS or coverage < NEARLY_ALL or column.typed or column.distinctness < 0.8:
             return 0
         is_called_a_name = bool(lexicon.NAME_OF_SOMETHING.search(words[0]))
+        if lexicon.KEY_FACT.search(words[-1]) and not is_called_a_name:  # a locality or a subject is no name
+            return 0
         if not (column.is_single or is_called_a_name) or column.share(_is_name_like) < 0.8:
             return 0
         # An IRI that reads as a name is a better one than a guess, unless the two agree.
@@ -448,7 +454,8 @@ def _is_wordy(text: str) -> bool:
 
 def _is_name_like(text: str) -> bool:
     is_code = text.isascii() and " " not in text and (text.isupper() or not text.replace("-", "").isalpha())
-    return _is_wordy(text) and len(text) <= MAX_NAME_CHARACTERS and not is_code and not _is_sentence(text)
+    is_other = is_code or _is_sentence(text) or _AMOUNT.fullmatch(text)
+    return _is_wordy(text) and len(text) <= MAX_NAME_CHARACTERS and not is_other
 
 
 def _is_readable(iri: str) -> bool:

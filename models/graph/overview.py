@@ -66,7 +66,7 @@ def as_settings(
     """The `vocabulary` setting that states these decisions, with names in their order of preference."""
     terms: dict[str, list[str]] = {}
     for decision in (*of_classes, *of_predicates):
-        if decision.taken_as != OTHER and decision.term != UNTYPED and not decision.term.startswith(paths.OWN_PREFIX):
+        if decision.taken_as != OTHER and decision.term != UNTYPED and decision.term not in paths.STAND_INS:
             terms.setdefault(decision.taken_as, []).append(decision.term)
     # A class that entities share with helpers cannot be stated to be either.
     mixed = set(terms.get(ENTITY, ())).intersection(terms.get(HELPER, ()))

@@ -9,12 +9,15 @@ import functools
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-OWN_PREFIX = "urn:kgbrief:"
-NAME = OWN_PREFIX + "name"
-ALIAS = OWN_PREFIX + "alsoCalled"
-DESCRIPTION = OWN_PREFIX + "description"
-IDENTIFIER = OWN_PREFIX + "identifier"
+NAME = "urn:kgbrief:name"
+ALIAS = "urn:kgbrief:alsoCalled"
+DESCRIPTION = "urn:kgbrief:description"
+IDENTIFIER = "urn:kgbrief:identifier"
+STAND_INS = (NAME, ALIAS, DESCRIPTION, IDENTIFIER)
 """These four stand for a path whose role is given by its helper, or for a name that is put together from parts."""
+
+ASIDE = "urn:kgbrief:aside"
+"""The first step of an incoming path that goes back to a helper with no owner, and on to one of its other values."""
 
 ROLE_MARK, KIND_MARK = "=", "~"
 

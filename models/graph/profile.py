@@ -1,5 +1,6 @@
 """The profile of a graph: its vocabulary and its reader's language, and what follows from the two."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 from zlib import crc32
@@ -22,6 +23,7 @@ from models.graph.wording import (
 MAX_CLASS_TUPLES = 20_000
 MAX_RIVAL_NAMES = 10
 """A web site that is given more names than this stands for many bodies, and is better known by its address."""
+_NEEDLESS_VERB = re.compile(r"^(?:has or had|is or was|has(?! parts?$| been | \w+ed\b)) (?=\S)")
 _CLAUSE_ENDINGS = (" by", " of", " to", " in", " at")
 """A step that ends so, such as "was produced by", cannot be put before another."""
 
@@ -43,6 +45,7 @@ class GraphProfile:
         self.vocabulary = vocabulary
         self.language = language
         self._is_english = language.partition("-")[0] == "en"
+        self._value_labels = vocabulary.standards.value_labels
         self._label_order = {path: place for place, path in enumerate(vocabulary.predicates[Role.LABEL])}
         self._node_roles = {
             path: role
@@ -94,6 +97,8 @@ class GraphProfile:
         elif naming:
             naming.sort(key=self._label_order.__getitem__)
             node.label = best_label((term for path in naming for term in outgoing[path]), self.language)
+        else:
+            node.label = self._value_labels.get(iri, "")
         node.checksum = crc32(" ".join((node.label, *node.types, *node.categories, *node.parents)).encode())
         return node
 
@@ -122,7 +127,7 @@ class GraphProfile:
         """What a reader sees of a relation. `holder` is the node that `predicate_node` gives for it."""
         standards, path = self.vocabulary.standards, relation.predicate
         label = holder.label if " " in path and holder.label else self._predicate_label(path, holder)
-        if not relation.incoming:
+        if not relation.incoming or path.startswith(paths.ASIDE):
             return label
         plain = paths.without_notes(path)
         is_standard = label == standards.labels.get(plain, label) and self._is_english
@@ -139,7 +144,7 @@ class GraphProfile:
         standard = self.vocabulary.standards.labels.get(predicate)
         if standard and (self._is_english or not holder.label):
             return standard
-        return plain_words(holder.label) or words_from_iri(predicate)
+        return plain_words(holder.label) or _NEEDLESS_VERB.sub("", words_from_iri(predicate))
 
     def _note_label(self, notes: tuple[str, ...], nodes: Mapping[str, Node], is_role: bool) -> str:
         """The first of the notes that can be put in words."""
@@ -153,7 +158,7 @@ class GraphProfile:
 
     def _path_label(self, path: str, nodes: Mapping[str, Node]) -> str:
         """A helper's role names the path. Else a standard does, or the last two steps that say something."""
-        steps = paths.steps_of(path)
+        steps = paths.steps_of(path.removeprefix(paths.ASIDE + " "))
         has_role = any(self._note_label(step.roles, nodes, is_role=True) for step in steps)
         standard = self.vocabulary.standards.labels.get(paths.without_notes(path))
         if standard and not has_role:
@@ -170,9 +175,9 @@ class GraphProfile:
         if has_role and standard:
             return parts[0]
         *first, last = parts[-2:] or labels[-1:]
-        if first and (first[0] in last or first[0].endswith(_CLAUSE_ENDINGS)):
+        if first and (first[0] in last or last + " value" == first[0] or first[0].endswith(_CLAUSE_ENDINGS)):
             return last
-        return " ".join([*(part.removeprefix("has ") for part in first), last.removeprefix("has ") if first else last])
+        return " ".join(part.removeprefix("has ").removeprefix("is in ") for part in (*first, last)) if first else last
 
 
 def _is_site(iri: str) -> bool:

@@ -6,12 +6,12 @@ So no model needs to know of helpers.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from models.graph import helpers, paths, wikibase
+from models.graph import helpers, lexicon, paths, wikibase
 from models.graph.description import Description, Links, Trail, truncate_incoming
-from models.graph.terms import Triple, key_of, parse_literal, to_literal
+from models.graph.terms import Triple, is_iri, key_of, parse_literal, to_literal
 from models.graph.vocabulary import RDF_TYPE, Role, Vocabulary
 from models.graph.wording import best_label
 
@@ -151,7 +151,7 @@ class RecordReader:
 
         trails = _add_facts(outgoing, ((self._key(fact.path), fact) for fact in facts), iri, incoming=False)
         truncated = description.truncated or len(own) >= MAX_HELPERS or walk.visits >= MAX_VISITS
-        return Description(iri, _sorted(outgoing), description.incoming, truncated, trails)
+        return replace(description, outgoing=_sorted(outgoing), truncated=truncated, trails=trails)
 
     def _key(self, path: tuple[str, ...]) -> str:
         """A name or a description loses its notes, so that it is found under a known predicate."""
@@ -193,7 +193,7 @@ class RecordReader:
         trails = _add_facts(incoming, facts, record.iri, incoming=True)
         incoming = _sorted(incoming)
         truncated = truncate_incoming(incoming) or record.truncated
-        return Description(record.iri, record.outgoing, incoming, truncated, {**record.trails, **trails})
+        return replace(record, incoming=incoming, truncated=truncated, trails={**record.trails, **trails})
 
 
 @dataclass
@@ -301,6 +301,8 @@ class _Climb:
         is_too_deep = sum(token[0] not in (paths.ROLE_MARK, paths.KIND_MARK) for token in path) > MAX_DEPTH
         if is_too_deep or len(triples) > MAX_DEPTH + MAX_LIST_ITEMS:
             return
+        if not description.incoming and len(triples) == 1:
+            yield from self._beside(helper, triples[0])
         # A link back from the owner's value, as in a graph that states both directions, leads to no owner.
         passed = {self.entity, helper, *(subject for subject, _, _ in triples)}
         for predicate, subjects in description.incoming.items():
@@ -314,6 +316,18 @@ class _Climb:
                     yield from self.above(subject, longer, steps)
                 elif subject[0] != "_":
                     yield _Fact(longer, subject, steps)
+
+    def _beside(self, helper: str, own_triple: Triple) -> Iterator[_Fact]:
+        """The other things that a helper links, if nothing links to it, as with a membership of a person in a party."""
+        vocabulary, links = self.vocabulary, self.owners[helper].outgoing
+        if not any(map(lexicon.LINK_CLASS.search, helpers.class_words(links))):
+            return
+        roles = [note for note in helpers.notes(vocabulary, self.entity, helper, links) if note[0] == paths.ROLE_MARK]
+        for predicate, terms in links.items():
+            is_fact = vocabulary.role(predicate) is Role.FACT and not helpers.is_note(vocabulary, predicate)
+            for term in terms[:MAX_LIST_ITEMS] if is_fact and predicate != own_triple[1] else ():
+                if is_iri(term) and term != self.entity:
+                    yield _Fact((paths.ASIDE, predicate, *roles), term, ((helper, predicate, term), own_triple))
 
 
 def _composed_name(vocabulary: Vocabulary, language: str, node: str, links: Links) -> list[_Fact]:

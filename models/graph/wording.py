@@ -27,6 +27,7 @@ _CLASS_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})
 _WEB_PAGE = re.compile(r"\?|\.(?:s?html?|php|aspx?|jsp|pdf)$|^https?://[^/]+/?$", re.IGNORECASE)
 _INCOMING = (
     (r"has (.+) of", r"← has \1 of"),
+    (r"(consists of|is in .+)", r"← \1"),
     (r"(?:is )?(.+) of", r"has \1"),
     (r"has (.+)", r"\1 of"),
     (r"member of .+", "has member"),
@@ -35,7 +36,8 @@ _INCOMING = (
     (r"(\w+[^e]ed|made)", r"\1 by"),
     (
         r"(.*\b(?:in|on|at|to|for|from|with|by|after|as|about|into"
-        r"|starring|crosses|follows|depicts|knows|owns|contains|includes|uses|cites|studies))",
+        r"|starring|crosses|follows|depicts|knows|owns|contains|includes|uses|cites|studies"
+        r"|\w+(?:ates|ibits|resents|duces|fies|izes)))",
         r"← \1",
     ),
 )
@@ -45,6 +47,8 @@ _DATE_TYPES |= {schema + name for schema in SCHEMA_ORG for name in ("Date", "Dat
 _MEASURE_TYPES = {_XSD + name for name in ("double", "float", "decimal")}
 _COUNT_TYPES = {_XSD + name for name in ("integer", "int", "long", "nonNegativeInteger", "positiveInteger")}
 _TEXT_TYPES = {"", _XSD + "string"}
+_MARKUP_TYPES = {PREFIXES["rdf"] + name for name in ("HTML", "XMLLiteral")}
+_HTML_TAG = re.compile(r"</?(?:html:)?(?:p|br|div|span|a|b|i|em|strong|sub|sup|ul|ol|li|h\d)(?:\s[^<>]*)?/?>")
 _BOOLEANS = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
 _UNITS = "http://dbpedia.org/datatype/"
 _MONTHS = [
@@ -68,6 +72,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return _CONTROL.sub(lambda match: " " if match[0] in "\t\n\r\u2028\u2029" else "\ufffd", text)
+
+
+def without_markup(text: str) -> str:
+    """Put text on one line, without the tags that format a paragraph of HTML."""
+    return " ".join(printable(_HTML_TAG.sub(" ", text)).split())
 
 
 @functools.lru_cache(maxsize=4096)
@@ -174,6 +183,8 @@ def readable_literal(term: str, language: str) -> str:
         return _BOOLEANS.get(text, printable(text))
     if datatype.endswith("#wktLiteral") and (point := _POINT.fullmatch(text)):
         return _readable_point(float(point[1]), float(point[2]))
+    if datatype in _MARKUP_TYPES:
+        return without_markup(text)
     if datatype.startswith(_UNITS):
         return f"{_readable_number(text)} {words_from_iri(datatype)}"
     if datatype and unit_of(term):
@@ -195,6 +206,13 @@ def readable_span(start: str, end: str, language: str) -> str:
     first, last = parse_literal(start).text, parse_literal(end).text
     if first[4:10] == "-01-01" and last[4:10] == "-12-31":
         first, last = first[:4].lstrip("0"), last[:4].lstrip("0")
+    elif (
+        first[4:10] == "-01-01"
+        and last[4:].startswith("-01-01T00:00")
+        and first[:4] < last[:4]
+        and last[:4].isdecimal()
+    ):
+        first, last = first[:4].lstrip("0"), str(int(last[:4]) - 1)  # it ends as the next year begins
     else:
         first, last = (
             readable_literal(f'"{text.partition("T")[0]}"^^<{_XSD}date>', language) for text in (first, last)

@@ -77,8 +77,8 @@ def _odds_by_path(relation: Relation, vocabulary: Vocabulary) -> float:
     return 1.0 if is_named else DETOUR ** (len(paths.steps_of(relation.predicate)) - 1)
 
 
-def raise_key_facts(facts: Facts, scores: Floats) -> Floats:
-    """Lift the best value of each path that a standard lists to the top, in the standard's order."""
+def raise_key_facts(facts: Facts, evidence: Evidence, scores: Floats) -> Floats:
+    """Lift the best named value of each path that a standard lists to the top, in the standard's order."""
     key_facts = facts.profile.vocabulary.standards.key_facts
     places = np.full(len(facts.relations), -1)
     for number, relation in enumerate(facts.relations):
@@ -86,7 +86,7 @@ def raise_key_facts(facts: Facts, scores: Floats) -> Floats:
         listed = [key_facts[name] for name in (paths.without_notes(relation.predicate), *kinds) if name in key_facts]
         if listed and not relation.incoming:
             places[number] = min(listed)
-    rows = np.flatnonzero(places[facts.relation] >= 0)
+    rows = np.flatnonzero((places[facts.relation] >= 0) & (evidence.values.kinds[facts.value] != Kind.OPAQUE))
     if not len(rows):
         return scores
     # Graphs of every kind borrow the predicates for aliases, so those alone make no record of their standard.

@@ -1,13 +1,11 @@
 """The line under an entity's name."""
 
-import re
-
 from models.graph.description import Links
 from models.graph.prefixes import expand
 from models.graph.profile import GraphProfile
 from models.graph.terms import parse_literal
 from models.graph.vocabulary import Role
-from models.graph.wording import FOREIGN, language_rank, printable
+from models.graph.wording import FOREIGN, language_rank, without_markup
 from models.text.sentences import split_sentences
 
 MAX_CHARACTERS = 240
@@ -17,7 +15,6 @@ MIN_CHARACTERS = 40
 """A first sentence that is shorter than this is followed by the next."""
 
 _COMMENT = expand("rdfs:comment")
-_HTML_TAG = re.compile(r"</?(?:p|br|div|span|a|b|i|em|strong|ul|ol|li|h\d)(?:\s[^<>]*)?/?>")
 
 
 def describe(profile: GraphProfile, outgoing: Links, name: str) -> str | None:
@@ -37,7 +34,7 @@ def describe(profile: GraphProfile, outgoing: Links, name: str) -> str | None:
         return None
     text = text[: 2 * MAX_CHARACTERS]
     if "<" in text or "  " in text or not text.isprintable():
-        text = " ".join(printable(_HTML_TAG.sub(" ", text)).split())
+        text = without_markup(text)
     return _shorten(text.strip(), tag or language) or None
 
 

@@ -71,7 +71,7 @@ def _stages(facts: Facts, evidence: Evidence, features: Features, ranker: Ranker
     yield "", scores
     scores = editing.prefer_borne_out_values(facts, evidence, scores, ranker.trust(facts, features))
     yield "how far the value is borne out", scores
-    scores = editing.raise_key_facts(facts, scores)
+    scores = editing.raise_key_facts(facts, evidence, scores)
     yield "the key facts of its standard", scores
     if not evidence.standalone:
         yield "variety on the card", editing.diversify(facts, evidence, scores)

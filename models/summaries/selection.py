@@ -1,5 +1,6 @@
 """From an order of facts to the k that make a summary."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice, pairwise
@@ -9,14 +10,17 @@ import numpy as np
 
 from models.arrays import Flags, Ints
 from models.graph import lexicon, paths
+from models.graph.description import INCOMING_CAP
 from models.graph.facts import Facts
 from models.graph.profile import Relation
 from models.graph.vocabulary import Role, Vocabulary
-from models.graph.wording import FOREIGN, address_of
+from models.graph.wording import FOREIGN, address_of, words_of
 from models.summaries.summarizer import Ranking
 from models.summaries.values import Kind, Values
 
 MIN_QUOTED_CHARACTERS = 4
+_MEANINGLESS = re.compile(r"[.,;:?/-]+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,}")
+"""A placeholder, a UUID or a hash."""
 _HEADING_ROLES = (Role.LABEL, Role.GIVEN_NAME, Role.FAMILY_NAME, Role.TYPE, Role.ABSTRACT)
 
 
@@ -71,7 +75,11 @@ def choose(
             text, earlier = values.texts[terms[row]], said.setdefault(twins[terms[row]], [])
             if not text.strip() or (earlier and any(_repeats(facts, values, row, other) for other in earlier)):
                 continue
-            if not standalone and (_is_name(text, facts.names[entity]) or _is_quoted(facts, values, row, chosen)):
+            if not standalone and (
+                _MEANINGLESS.fullmatch(text)
+                or _is_name(text, facts.names[entity])
+                or _is_quoted(facts, values, row, chosen)
+            ):
                 continue
             earlier.append(row)
             chosen.append(row)
@@ -108,13 +116,16 @@ def _eligible(facts: Facts, ranking: Ranking, standalone: bool) -> Flags:
 
 @lru_cache(maxsize=20_000)
 def _is_for_readers(vocabulary: Vocabulary, relation: Relation, label: str) -> bool:
-    """Whether a relation leads neither to an identifier, nor to a helper's own description or alias."""
+    """Whether a relation leads neither to an identifier, nor to a helper's own description, alias or rank."""
     if relation.role is not Role.FACT:
         return relation.role is not Role.IDENTIFIER
     # Where predicates are numbered, as in a Wikibase, only the label tells an identifier.
     if lexicon.IDENTIFIER.search(label.lower()) and not vocabulary.is_stated(relation.predicate):
         return False
-    return vocabulary.role(paths.steps_of(relation.predicate)[-1].predicate) not in (Role.ALIAS, Role.ABSTRACT)
+    *earlier, last = paths.steps_of(relation.predicate)
+    if earlier and lexicon.ORDERING.search(words_of(last.predicate)):
+        return False
+    return vocabulary.role(last.predicate) not in (Role.ALIAS, Role.ABSTRACT)
 
 
 def _is_name(text: str, name: str) -> bool:
@@ -197,7 +208,7 @@ def _to_line(facts: Facts, row: int, relation_number: int, value: int, score: fl
         return line
     return line._replace(
         predicate=trail.triples[-1 if incoming else 0][1],
-        value=trail.triples[0][0] if incoming else trail.triples[-1][2],
+        value=term if incoming else trail.triples[-1][2],
         triple=facts.triple(row),
         path=facts.path(row),
     )
@@ -208,4 +219,8 @@ def _value_counts(facts: Facts, values: Values, rows: Ints) -> Ints:
     groups = facts.label_groups
     distinct = np.unique(groups * len(facts.terms) + values.twins[facts.value]) // max(len(facts.terms), 1)
     counts: Ints = np.searchsorted(distinct, groups[rows], side="right") - np.searchsorted(distinct, groups[rows])
+    for place in np.flatnonzero(facts.run_sizes[rows] > INCOMING_CAP // 2).tolist():
+        relation, record = facts.relations[facts.relation[rows[place]]], facts.descriptions[facts.entity[rows[place]]]
+        if relation.incoming:
+            counts[place] = max(counts[place], record.uncut_sizes.get(relation.predicate, 0))
     return counts

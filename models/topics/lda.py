@@ -70,6 +70,9 @@ class TopicModel:
         """Return the words that are probable in a topic, and more so than elsewhere."""
         counts = self.counts[:, topic]
         share_in_topic = counts / (self.counts.sum(axis=1) + 1e-9)
+        # A word that all entities have, such as the name of a table's column, is spread as the topics are.
+        expected = counts.sum() / (self.counts.sum() + 1e-9)
+        counts = np.where(share_in_topic >= min(1.5 * expected, 0.9), counts, 0)
         best = np.argsort(-counts * np.sqrt(share_in_topic), kind="stable")[:limit]
         return [self.words[word] for word in best if counts[word] > 0.5]
 

@@ -16,8 +16,10 @@ from models.graph.discovery import MAX_SIBLINGS
 from models.graph.helpers import REST, is_under
 from models.graph.records import MAX_DEPTH, MAX_HELPERS, MAX_LIST_ITEMS
 from models.graph.terms import is_iri
-from models.graph.vocabulary import Role
-from workers.graph.reading import Graph
+from models.graph.vocabulary import Role, Vocabulary
+from workers.graph.deletions import linked_iris
+from workers.graph.reading import Graph, StoredNode
+from workers.graph.store.fetched import Helpers
 
 MAX_DEREFERENCED = 20
 """The most helpers, and the most neighbours, that are fetched for one entity from Linked Data, each by a request."""
@@ -148,3 +150,18 @@ def with_blank_nodes(node: str, document: Document) -> Document:
         return {}
     closure = blank_nodes.relabel(node, blank_nodes.closure(document[node], document))
     return {node: closure.outgoing, **closure.blank_nodes}
+
+
+def records_around(vocabulary: Vocabulary, helpers: Sequence[StoredNode]) -> set[str]:
+    """Return the IRIs that may have facts of these fetched helper nodes, at either end, and are no helpers."""
+    found: set[str] = set()
+    for node in helpers:
+        iri, around = node.description.iri, Helpers.union(node.helpers)
+        outgoing = around.outgoing | {iri: node.description.outgoing}
+        linked = linked_iris(node.description.incoming, *around.incoming.values())
+        for links in outgoing.values():
+            linked |= linked_iris({name: terms for name, terms in links.items() if vocabulary.role(name) is Role.FACT})
+        # Linked Data tells nothing of incoming links, but a helper's IRI often lies under its record's.
+        linked.update(iri[:end] for end, character in enumerate(iri) if character in "/#")
+        found |= {other for other in linked if not vocabulary.is_folded(other, outgoing.get(other, {}))}
+    return found - {node.description.iri for node in helpers}

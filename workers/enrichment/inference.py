@@ -171,5 +171,5 @@ def _as_bytes(decisions: Sequence[Decision]) -> bytes:
 def _checksum(recipe: bytes, record: Description, source: str, of_neighbours: int) -> int:
     """A number that changes with all that a result rests on, other than the model and the classes' hierarchy."""
     trails = sorted((*place, *trail) for place, trail in record.trails.items())
-    content = (record.outgoing, record.incoming, record.truncated, trails, of_neighbours, source)
+    content = (record.outgoing, record.incoming, record.truncated, record.uncut_sizes, trails, of_neighbours, source)
     return int.from_bytes(blake2b(recipe + orjson.dumps(content), digest_size=8).digest(), signed=True)

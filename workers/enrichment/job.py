@@ -9,6 +9,7 @@ from models.graph.terms import key_of
 from models.graph.vocabulary import label_holder, revision_of
 from workers.context import Context
 from workers.db.transaction import StartAgain, Transaction
+from workers.enrichment.helpers import records_around
 from workers.enrichment.inference import EnricherCache
 from workers.enrichment.resolution import Resolution, Resolver
 from workers.enrichment.store import renewals, results, usage
@@ -81,12 +82,28 @@ class _EntityBatch:
             found = self._database.write(self._store_fetched, resolution, decisions, can_infer=enricher is not None)
             self._graph.unsaved.clear()
         if enricher and found:
-            entities = list({node.key: node for node in found.values()}.values())
+            wanted = (node for job_id, node in found.items() if not self._is_news_of_a_helper(job_id, node))
+            entities = list({node.key: node for node in wanted}.values())
             earlier = self._database.read(results.provenance, [node.key for node in entities])
             decided = self._database.read(review.by_subject, [node.description.iri for node in entities])
             new_results = enricher.enrich(entities, earlier, decided)
             inferred = _Inferred(new_results, self._terms_of(new_results), self._omitted_by(entities))
             self._database.write(self._store_results, found, inferred)
+
+    def _is_news_of_a_helper(self, job_id: int, node: StoredNode) -> bool:
+        """Whether a feed has announced a helper node, which renews its records and gets no card of its own."""
+        is_folded = self._graph.profile.vocabulary.is_folded
+        return bool(self._jobs[job_id].heard_at) and is_folded(node.description.iri, node.description.outgoing)
+
+    def _records_of_fetched_helpers(self, resolution: Resolution) -> set[str]:
+        """Return the records that are stored with an older copy of the helper nodes that were just fetched."""
+        is_folded = self._graph.profile.vocabulary.is_folded
+        helpers = [
+            node
+            for job_id, node in resolution.found.items()
+            if self._jobs[job_id].refetch and is_folded(node.description.iri, node.description.outgoing)
+        ]
+        return records_around(self._graph.profile.vocabulary, helpers) if self._graph.remotes else set()
 
     def _only_read_stored_data(self, resolution: Resolution) -> bool:
         """Whether the batch only read stored data, so that nothing must be written before its results."""
@@ -147,6 +164,8 @@ class _EntityBatch:
             groups.setdefault(decisions[job_id], []).append(job_id)
         for decision, job_ids in groups.items():
             claims.end_attempt(transaction, job_ids, decision)
+        if records := self._records_of_fetched_helpers(resolution):
+            renewals.refetch(transaction, records, Priority.FRESH, allow_shrink=self._context.settings.allow_shrink)
         if not can_infer:
             claims.hold(transaction, found)
         return found

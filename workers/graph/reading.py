@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from api_client.entities import Document
 from api_client.iris import plain_spelling
-from models.graph.description import Description, Links, Node, merge, merge_by_node, truncate_incoming
+from models.graph.description import INCOMING_CAP, Description, Links, Node, merge, merge_by_node, truncate_incoming
 from models.graph.discovery import may_be_helper
 from models.graph.profile import GraphProfile
 from models.graph.records import RecordReader
@@ -144,18 +144,17 @@ class Graph:
         from_files, from_remotes, now = self._database.read(read)
         from_remotes += [answer._replace(fetched_at=now) for answer in answers or ()]
         pieces: dict[str, list[StoredDescription]] = {}
-        uncut_in_links: dict[str, int] = {}
+        uncut = _count_crowded(from_files)
         for iri, source_id, outgoing, incoming, _ in from_files:
-            uncut_in_links[iri] = uncut_in_links.get(iri, 0) + sum(map(len, incoming.values()))
             # Beside remote sources, an entity's age is that of their answer, even if they had nothing to add.
             read_at = now or self._checked_at.get(source_id, 0.0)
             piece = StoredDescription(iri, source_id, outgoing, incoming, truncate_incoming(incoming), read_at)
             pieces.setdefault(iri, []).append(piece)
         for piece in from_remotes:
             pieces.setdefault(piece.iri, []).append(piece)
-        return {iri: self._assemble(its_pieces, uncut_in_links.get(iri, 0)) for iri, its_pieces in pieces.items()}
+        return {iri: self._assemble(its_pieces, uncut.get(iri, {})) for iri, its_pieces in pieces.items()}
 
-    def _assemble(self, pieces: list[StoredDescription], uncut_in_links: int) -> StoredNode:
+    def _assemble(self, pieces: list[StoredDescription], uncut_sizes: dict[str, int]) -> StoredNode:
         iri, source_id, outgoing, incoming, truncated, fetched_at, _ = pieces[0]
         source = self._source_names.get(source_id, "")
         if len(pieces) > 1:
@@ -164,8 +163,8 @@ class Graph:
             truncated = truncate_incoming(incoming) or any(piece.truncated for piece in pieces)
             fetched_at = min(piece.fetched_at for piece in pieces)
             source = ", ".join(sorted({self._source_names.get(piece.source_id, "") for piece in pieces}))
-        in_links = uncut_in_links if truncated and uncut_in_links else sum(map(len, incoming.values()))
-        description = Description(iri, outgoing, incoming, truncated)
+        in_links = sum(uncut_sizes.get(predicate, len(terms)) for predicate, terms in incoming.items())
+        description = Description(iri, outgoing, incoming, truncated, uncut_sizes=uncut_sizes)
         helpers = [piece.helpers for piece in pieces if piece.helpers]
         return StoredNode(key_of(iri), description, source, fetched_at, in_links, helpers)
 
@@ -273,3 +272,12 @@ class Graph:
     def with_superclasses(self, classes: Iterable[str]) -> list[str]:
         """Return `classes` and all that are above them. All of them are then among the cached `nodes`."""
         return [iri for level in self.climb(classes) for iri in level]
+
+
+def _count_crowded(from_files: Sequence[parts.Part]) -> dict[str, dict[str, int]]:
+    """For each node, how many subjects each of its incoming predicates has that is about to be truncated."""
+    linked = merge_by_node((part.iri, part.incoming) for part in from_files)
+    return {
+        iri: {predicate: len(terms) for predicate, terms in incoming.items() if len(terms) > INCOMING_CAP}
+        for iri, incoming in linked.items()
+    }

@@ -49,7 +49,10 @@ class Standards:
     labels: dict[str, str] = field(default_factory=dict)
     """English labels of predicates, paths and types of helper."""
     inverse_labels: dict[str, str] = field(default_factory=dict)
+    value_labels: dict[str, str] = field(default_factory=dict)
+    """English labels of the terms of code lists, which graphs use and seldom describe."""
     units: dict[str, str] = field(default_factory=dict)
+    """Symbols for the codes of units."""
     patterns: dict[str, list[str]] = field(default_factory=dict)
     """Regular expressions for the IRIs of `bookkeeping` predicates, of `entities`, and of `plumbing` nodes."""
 
@@ -70,7 +73,7 @@ class Standards:
         for name in ("roles", "kinds"):
             for role, terms in file.get(name, {}).items():
                 getattr(self, name).setdefault(role, []).extend(spell(terms))
-        for name in ("labels", "inverse_labels"):
+        for name in ("labels", "inverse_labels", "value_labels"):
             for path, label in file.get(name, {}).items():
                 getattr(self, name).update(dict.fromkeys(spell([path]), label))
         for place, path in enumerate(file.get("key_facts", ())):

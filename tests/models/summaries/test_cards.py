@@ -94,3 +94,23 @@ def test_the_graph_teaches_which_predicates_matter():
 def test_the_description_is_one_line_for_the_reader(text, line):
     graph = graph_of(f':a rdfs:label "Tern"@en ; {text} .')
     assert heading.describe(graph.profile, graph.outgoing[EX + "a"], "Tern") == line
+
+
+def test_a_link_that_belongs_to_neither_end_is_read_from_both():
+    party = """:m a :Membership ; :member :a ; :organization :b ; :role :chair . :b rdfs:label "Harbour Party" ."""
+    (line,) = card(party + ' :a rdfs:label "Ilsa" .')
+    assert (line.predicate_label, line.value, line.value_label) == ("chair", EX + "b", "Harbour Party")
+    assert (line.triple, line.incoming) == (f"<{EX}m> <{EX}member> <{EX}a> .", True)
+    assert EX + "m" not in graph_of(party).entities()
+
+
+def test_a_class_mark_makes_no_second_value():
+    thesaurus = ':a :broader :b, :c . :b rdfs:label "W.01.02  Animal husbandry" . :c rdfs:label "Animal husbandry" .'
+    assert shown(thesaurus) == [("broader", "Animal husbandry")]
+
+
+def test_an_adjective_bears_out_a_country():
+    countries = ':b rdfs:label "Austria" . :c rdfs:label "Kingdom of Italy" .'
+    assert shown(f':a :citizen :b, :c ; dct:description "An Italian poet." . {countries}', k=1) == [
+        ("citizen", "Kingdom of Italy")
+    ]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import rdflib
 
+from models.graph.records import MAX_DEPTH
 from tests.support.graphs import EX, PREFIXES, write
 from tests.support.product import labels, sql, summary
 from tests.support.views import ALL_FACTS, snapshot
@@ -66,6 +67,12 @@ def test_values_that_are_left_out_are_counted(kgbrief, db):
     kgbrief("forget", min({EX + "b", EX + "c"} - {shown}))
     kgbrief("run")
     assert sql(db, "SELECT other_values FROM report_summaries") == [(1,)]
+
+
+def test_all_links_to_a_hub_are_counted(kgbrief, db):
+    ships = " ".join(f":ship{number} :port :velmora ." for number in range(150))
+    kgbrief("run", EX + "velmora", "--source", write("g.ttl", ships), "-k", 1)
+    assert sql(db, "SELECT other_values FROM report_summaries") == [(149,)]
 
 
 @pytest.mark.parametrize("graph", [MUSEUM, PREFIXES + FLEET], ids=["a standard", "its own vocabulary"])
@@ -150,6 +157,32 @@ def test_a_refetch_brings_an_edited_helper(kgbrief, db, serve):
     server.answer = Sparql(MUSEUM.replace("Oil on canvas", "Tempera"))
     kgbrief("run", SITE + "object/1")
     assert ("medium", "Tempera") in summary(db, SITE + "object/1")
+
+
+def test_news_of_a_helper_renews_its_record(kgbrief, db, serve):
+    server = serve(Sparql(MUSEUM))
+    kgbrief("run", SITE + "object/1", "--source", server.url)
+    modified = f'<{SITE}object/1/production> <http://purl.org/dc/terms/modified> "2030-01-01T00:00:00Z"^^xsd:dateTime .'
+    server.answer = Sparql(MUSEUM.replace("1903-01-01", "1901-01-01") + modified)
+    kgbrief("follow", server.url, "--kind", "sparql", "--modified", "dct:modified", "--once")
+    assert ("date", "1901 – 1903") in summary(db, SITE + "object/1")
+    assert labels(db).keys() == {SITE + "object/1"}
+
+
+@pytest.mark.parametrize(
+    "tangle",
+    [
+        " ".join(f"_:n{n} :p _:n{n + 1} ; :q {n} ." for n in range(3000)),
+        " ".join(f"_:n{n} :p _:n{other} ." for n in range(40) for other in range(40)) + " _:n7 :q :b .",
+        " ".join(f"_:n0 :p [ :q {n} ] ." for n in range(3000)),
+    ],
+    ids=["deep", "cyclic", "wide"],
+)
+def test_tangled_helpers_are_cut_short_when_read_and_when_edited(kgbrief, db, tangle):
+    for masts in (2, 3):
+        kgbrief("run", "--source", write("g.ttl", f":a :masts {masts} ; :p _:n0 . :b :masts 1 . {tangle}"))
+    assert ("masts", "3") in summary(db, EX + "a")
+    assert max(path.count("\n") for (path,) in sql(db, "SELECT path FROM report_summaries")) <= MAX_DEPTH
 
 
 def test_a_thing_with_no_iri_keeps_its_identifier(kgbrief, db, monkeypatch):
