@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=500)
     options = parser.parse_args()
     played, passed, interrupted = Counter(), Counter(), Counter()
-    with servers.postgres() as postgres, timed() as spent:
+    with servers.postgres("fsync=off") as postgres, timed() as spent:
         for seed in range(options.first, options.first + options.count):
             database, url = ("SQLite", None) if seed % POSTGRES_EVERY else ("PostgreSQL", postgres.url)
             played[database] += 1

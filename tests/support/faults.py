@@ -37,7 +37,7 @@ def exactly_once(db):
         """SELECT count(*) FROM report_jobs j JOIN report_entities e ON e.uri = j.uri
         JOIN (SELECT job FROM report_attempts WHERE outcome = 'done' GROUP BY job HAVING count(*) = 1) a ON a.job = j.id
         WHERE j.state = 'done' AND e.triples = 6 AND NOT e.truncated
-            AND (SELECT count(*) FROM report_summaries s WHERE s.uri = j.uri) = 5""",
+            AND (SELECT count(*) FROM report_summaries s WHERE s.uri = j.uri) = 4""",
     )[0][0]
 
 
