@@ -14,7 +14,8 @@ MIN_CAPITALISED_SHARE = 0.9
 WORDNET_CORPUS_WORDS = 360_000
 MAX_ORDINARY_SHARE = 0.12
 HEADING = """# Common English words that are nearly always capitalised inside a sentence.
-# Counted in DBpedia's abstracts (Wikipedia text, CC BY-SA) and in news, by `python -m benchmarks.capitalised_words`.
+# Chosen from wordfreq's list (CC BY-SA 4.0) by counts in DBpedia's abstracts (Wikipedia text, CC BY-SA), in news and in
+# WordNet. `python -m benchmarks.capitalised_words DATA` makes this file.
 """
 INSIDE_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Za-z][a-z]+\b")
 

@@ -14,7 +14,7 @@ from models.linking.ranked import RankedLinker
 from models.linking.training import MentionSet, fit_mentions, fit_ranking, mention_set, ranking_set
 
 ROUNDS = 3
-SHRINKAGE = 7.0
+SHRINKAGE = 4.0
 """Stronger than for a user's own examples, because these weights must carry over to other bases."""
 CONCEPT_ABSTRACTS = 300
 """Only so many are used, so that one field does not outweigh the others."""

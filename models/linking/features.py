@@ -98,6 +98,8 @@ def _name_features(candidates: Candidates, prior: Floats, is_term: Floats) -> Fe
 
 def _near_match_features(candidates: Candidates, is_term: Floats) -> Features:
     is_near, similarity = candidates.has(Route.NEAR), candidates.similarities
+    name_counts = candidates.of_entries([entry.name_lines.count("\n") for entry in candidates.entries])
+    title_lengths = candidates.of_entries([entry.title.count(" ") + 1 for entry in candidates.entries])
     return {
         "near": is_near,
         "near_term": is_near * is_term,
@@ -106,6 +108,9 @@ def _near_match_features(candidates: Candidates, is_term: Floats) -> Features:
         "coverage": is_near * (candidates.coverages - 0.7) * 3,
         "full_coverage": (candidates.coverages > 0.999).astype(np.float64),
         "containment": is_near * (candidates.containments - 0.7) * 3,
+        # Of terms that fit about as well, one with many synonyms and a short title is mostly the broader.
+        "near_term_synonyms": is_near * is_term * np.log(name_counts) / 2,
+        "near_title_length": is_near * is_term * np.log(title_lengths),
         "term_inside_mention": is_term * (candidates.containments > 0.999),
     }
 

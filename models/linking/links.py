@@ -32,6 +32,7 @@ class Link(NamedTuple):
     """The best few, each with its probability or score."""
     routes: int = 0
     """A bit for each `Match` and `Route` that led to the entry."""
+    similarity: float = 0.0
     coverage: float = 0.0
     """That of the `NearMatch` that led to it, if one did."""
 
@@ -56,9 +57,15 @@ def _choose(candidates: Candidates, scores: Scores) -> list[Link]:
     """The link of each query's first mention."""
     order = np.lexsort((-scores.scores, candidates.query))
     entries = [candidates.entries[entry] for entry in candidates.entry[order].tolist()]
-    values, probabilities, routes, coverages = (
+    values, probabilities, routes, similarities, coverages = (
         column[order].tolist()
-        for column in (scores.scores, scores.probabilities, candidates.routes, candidates.coverages)
+        for column in (
+            scores.scores,
+            scores.probabilities,
+            candidates.routes,
+            candidates.similarities,
+            candidates.coverages,
+        )
     )
     of_no_candidate = 1 - np.bincount(candidates.query, scores.probabilities, len(candidates.queries))
     nil = (scores.nil_share * np.maximum(of_no_candidate, 0)).tolist()
@@ -76,6 +83,7 @@ def _choose(candidates: Candidates, scores: Scores) -> list[Link]:
                     entity_type,
                     best,
                     routes[start],
+                    similarities[start],
                     coverages[start],
                 )
             )

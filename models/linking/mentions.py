@@ -104,6 +104,8 @@ def mention_table(linked: Sequence[LinkedSpot], passages: Sequence[Passage], bas
     features["variant"] *= 1 - inflects_names
     features["everyday_short_title"] = features["everyday"] * features["short_title"]
     features["acronym_written_out"] = features["acronym"] * features["longer_name_elsewhere"]
+    features["near_and_written_out"] = features["near"] * features["longer_name_elsewhere"]
+    features["defined_acronym"] = features["acronym"] * features["defined"]
     features["seems_forename"] = features["one_word"] * features["precedes_name"] * features["precedes_unknown_name"]
     is_defined = _column(
         [name in passages[spot.document].definitions for spot, name in zip(linked, names, strict=True)]
@@ -214,6 +216,9 @@ def _link_features(links: list[Link]) -> dict[str, Floats]:
         "joined_place": has(Route.JOINED_PLACE),
         "defined": has(Route.DEFINED),
         "near": has(Route.NEAR),
+        "near_and_named": has(Route.NEAR) * is_named,
+        "defined_and_named": has(Route.DEFINED) * is_named,
+        "similarity": has(Route.NEAR) * (_column([link.similarity for link in links]) - 0.7) * 5,
         "near_with_every_word": _column([link.coverage > 0.999 for link in links]),
     }
 

@@ -20,8 +20,8 @@ from models.linking.knowledge_base import KnowledgeBase, small_base_bonus
 from models.linking.linker import Scores
 from models.linking.passages import Passage
 
-NIL_SHARE_OF_NAMES = 0.85
-"""As on the dev splits of the news and the places."""
+NIL_SHARE_OF_NAMES = 0.9
+"""Chosen on the dev splits of the news and the places."""
 NIL_SHARE_OF_TERMS = 0.25
 """A concept has many wordings, so one that is not found is mostly there under another. Set by judgement."""
 

@@ -23,7 +23,7 @@ from models.linking.spotting import spot
 RANKING_SHRINKAGE = 3.0
 MENTION_SHRINKAGE = 2.0
 NIL_SHARE_SMOOTHING = 20
-MIN_MODIFIER_DOCUMENTS = 2
+MIN_MODIFIED_NAMES = 2
 NAME_FOLDS = 5
 CANDIDATES_FOR_TREES = 1000
 BOOSTING_STEPS = 8
@@ -119,20 +119,27 @@ def _unmarked_names(examples: Sequence[Example], passages: Sequence[Passage], ba
 
 
 def _modifiers(examples: Sequence[Example], passages: Sequence[Passage], base: KnowledgeBase) -> list[str]:
-    """The words before the base's own names that more documents mark with the name than leave out."""
+    """The words that more documents mark with a name that follows than leave out, and that do so for several names."""
     inside: Counter[str] = Counter()
     outside: Counter[str] = Counter()
+    modified: dict[str, set[str]] = {}
     for example, passage, spots in zip(examples, passages, spot(passages, base), strict=True):
         marked_words = {end: passage.words_in((start, end)) for start, end in example.answers}
         taken, left = set(), set()
         for found in spots:
             if marked := marked_words.get(found.span[1]):
-                taken.update(passage.words[marked.start : found.words.start])
+                for word in map(str.lower, passage.words[marked.start : found.words.start]):
+                    taken.add(word)
+                    modified.setdefault(word, set()).add(passage.name_at(found.span).lower())
                 if marked.start and passage.gaps[marked.start] in (" ", "-"):
-                    left.add(passage.words[marked.start - 1])
-        inside.update(map(str.lower, taken))
-        outside.update(map(str.lower, left))
-    return sorted(word for word, count in inside.items() if count >= MIN_MODIFIER_DOCUMENTS and count > outside[word])
+                    left.add(passage.words[marked.start - 1].lower())
+        inside.update(taken)
+        outside.update(left)
+    return sorted(
+        word
+        for word, count in inside.items()
+        if count > outside[word] and min(count, len(modified[word])) >= MIN_MODIFIED_NAMES
+    )
 
 
 def _example_names(marked: Sequence[set[MarkedName]], unmarked: Sequence[set[str]]) -> ExampleNames:

@@ -34,6 +34,7 @@ def test_aliases_languages_identifiers_and_typos(kgbrief, any_db):
             found = [card["uri"].removeprefix(EX) for card in search_cards(context, catalogue, query, 0, 10)]
             assert found == expected, query
         with catalogue.current():
+            assert [entry.title for entry in catalogue.beginning_with("MICRO", 5)] == ["Microsoft"]
             for name, found in zip(CELLS, reconcile(catalogue, [Cell(name, [], {}) for name in CELLS]), strict=True):
                 assert [(option.entity.uri.removeprefix(EX), option.is_sure) for option in found] == CELLS[name]
     assert kgbrief("show", "Limmatstadt", "--format", "json").json["uri"] == EX + "Q72"

@@ -124,9 +124,8 @@ def count_entries(transaction: Transaction, limit: int | None = None) -> int:
 def with_title_from(transaction: Transaction, start: str, limit: int) -> list[int]:
     """Return the first entries, in the order of the alphabet, whose titles begin with `start`."""
     title = entries.c.search_words
-    return transaction.column(
-        select(entries.c.key).where(title.between(start, start + _LAST)).order_by(title).limit(limit)
-    )
+    beginning_so = select(entries.c.key).where(title >= start, title <= start + _LAST)
+    return transaction.column(beginning_so.order_by(title).limit(limit))
 
 
 def with_later_word(transaction: Transaction, start: str, limit: int) -> list[int]:
