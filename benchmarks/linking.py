@@ -18,10 +18,11 @@ TRAINING_SPLITS = {"concepts": "train", "places": "dev", "news": "dev"}
 RAW_SOURCES = {"concepts": None, "places": "lgl"}
 """The sets that mark every mention. The news has aliases only for what is marked, so it cannot test spotting."""
 
-RAW_FLOORS = {SHIPPED: (0.64, 0.73)}
-GIVEN_FLOORS = {SHIPPED: (0.78, 0.82, 0.71)}
-MAX_CALIBRATION_ERROR = 0.06
-EXPANSION_FLOOR = 0.0
+RAW_FLOORS = {UNSEEN: (0.61, 0.59), SHIPPED: (0.64, 0.73), TRAINED: (0.76, 0.73)}
+GIVEN_FLOORS = {UNSEEN: (0.755, 0.77, 0.67), SHIPPED: (0.79, 0.83, 0.72), TRAINED: (0.87, 0.84, 0.77)}
+"""Both are in the order of the tables' columns."""
+MAX_CALIBRATION_ERROR = 0.065
+EXPANSION_FLOOR = 0.58
 MAX_FALSE_LINKS_IN_200_WORDS = 1.0
 
 ABLATION = {

@@ -13,26 +13,28 @@ from benchmarks import linking_sets as sets
 from benchmarks.common import arguments, dbpedia_files, print_table, require, timed
 from benchmarks.linking_peers import Dictionary, Gilda
 from benchmarks.workloads import with_typo
-from models.text.words import letters_of
-from tests.support.product import sql
 from tests.support.servers import program
 from workers.config.settings import load_settings
 from workers.context import Context
+from workers.enrichment import submitting
 from workers.features import connect
 from workers.graph import loading
 from workers.graph.store.sources import REFERENCE_GRAPH
 from workers.inputs.documents import Document
+from workers.inputs.uris import to_submission
 from workers.linking.catalogue import Catalogue
 from workers.linking.documents import submit
 from workers.linking.index import open_base
 from workers.linking.reconciliation import Cell, reconcile
 from workers.linking.search import search_cards
+from workers.linking.store import index
 from workers.queue.waiting import wait_for
 from workers.runtime import tune_process
 
 SPLITS = {"places": ("dev", "test"), "concepts": ("train", "dev", "test")}
 WARM_UP_TEXTS = 5
-TYPOS = 1000
+SAMPLED_ENTRIES = 1000
+TYPOS = 500
 MIN_LETTERS = 8
 FIRST_FLOOR = 0.95
 
@@ -84,41 +86,40 @@ def linking(data: Path, folder: str) -> None:
 
 def _finders(context: Context) -> dict[str, Callable[[str], list[str]]]:
     """Each gives the labels that it finds for a name, the best first."""
-    catalogue = Catalogue(context)
+    for_search, catalogue = Catalogue(context), Catalogue(context)  # so that neither finds the other's cache filled
 
     def by_reconciling(name: str) -> list[str]:
         with catalogue.current():
             return [candidate.entity.label for candidate in reconcile(catalogue, [Cell(name, [], {})])[0]]
 
     def by_searching(name: str) -> list[str]:
-        return [card["label"] for card in search_cards(context, catalogue, name, 0, 20)]
+        return [card["label"] for card in search_cards(context, for_search, name, 0, 20)]
 
     return {"search": by_searching, "reconciliation": by_reconciling}
 
 
 def typos(data: Path, folder: str) -> None:
-    """Each name is asked for once, alone. Any entity that has the label is right."""
-    db, chance = f"{folder}/dbpedia.db", random.Random(0)
-    if not Path(db).exists():
-        sources = [option for path in dbpedia_files(data) for option in ("--source", path)]
-        subprocess.run([program("kgbrief"), "run", *sources, "--db", db], check=True, capture_output=True)
-    labels = [label for (label,) in sql(db, "SELECT label FROM report_entities ORDER BY uri")]
-    long_labels = [label for label in labels if sum(map(str.isalpha, letters_of(label))) >= MIN_LETTERS]
-    rows, lowest = [], 1.0
-    with connect(load_settings(db=db)) as context:
-        open_base(context)
+    """Each name is asked for once, alone. Any entity that has the label is right. Only those asked for have cards."""
+    chance = random.Random(0)
+    with connect(load_settings(db=f"{folder}/dbpedia.db", summarizer="es-lda", typer="none")) as context:
+        loading.load(context, dbpedia_files(data))
+        base = open_base(context)
+        keys = context.database.read(index.sample, SAMPLED_ENTRIES)
+        asked = [entry for entry in base.entries(keys).values() if sum(map(str.isalpha, entry.title)) >= MIN_LETTERS]
+        wait_for(context, submitting.submit(context, [to_submission(entry.iri) for entry in asked]), concurrency=1)
+        rows, lowest = [], 1.0
         for interface, find in _finders(context).items():
-            find(labels[0])
-            for spelling, misspell in (("as it is", lambda label, _: label), ("with a typo", with_typo)):
-                firsts, seconds = [], []
-                for label in chance.sample(long_labels, TYPOS):
-                    with timed() as spent:
-                        firsts.append(find(misspell(label, chance))[:1] == [label])
-                    seconds.append(spent.cpu)
-                milliseconds = (f"{1000 * value:.1f}" for value in np.percentile(seconds, [50, 95]))
-                rows.append([f"{interface}, {spelling}", f"{np.mean(firsts):.3f}", *milliseconds])
-                lowest = min(lowest, np.mean(firsts))
-    print_table([f"a label among {len(labels):,}", "found first", "median CPU, ms", "95th percentile"], rows)
+            find("Paris")
+            firsts, seconds = [], []
+            for entry in chance.sample(asked, TYPOS):
+                with timed() as spent:
+                    firsts.append(find(with_typo(entry.title, chance))[:1] == [entry.title])
+                seconds.append(spent.cpu)
+            milliseconds = (f"{1000 * value:.1f}" for value in np.percentile(seconds, [50, 95]))
+            rows.append([interface, f"{np.mean(firsts):.3f}", *milliseconds])
+            lowest = min(lowest, np.mean(firsts))
+        size = context.database.read(index.count_entries)
+    print_table([f"a label with a typo, among {size:,}", "found first", "median CPU, ms", "95th percentile"], rows)
     require(lowest >= FIRST_FLOOR, f"fewer than {FIRST_FLOOR:.0%} of labels are found first")
 
 

@@ -30,6 +30,9 @@ from models.text.languages import (
     zipf_values,
 )
 
+EVERYDAY_WITH_OTHER_SENSES = 2.5
+"""How far above `RARE` a word is sure to have several senses, on the Zipf scale. Set by judgement."""
+
 _DASH = re.compile(r"(?:, [\w. ]{2,15})?(?: \(\w+\))? ?(?:[—–\x97]|--| - |- )")
 _SHARED_WITH_OTHER_MENTIONS = (
     "capitalised",
@@ -117,12 +120,14 @@ def mention_table(linked: Sequence[LinkedSpot], passages: Sequence[Passage], bas
     is_other_name = np.maximum.reduce([features[name] for name in ("precedes_name", "against_definition")])
     is_vocabulary = base.is_vocabulary()
     is_term = _column([entry.is_term(is_vocabulary) for entry in entries])
+    # Nor does it make the other senses of an everyday word rarer: a "plant" may still be a factory.
+    has_other_senses = is_term * np.clip(features["everyday"] / EVERYDAY_WITH_OTHER_SENSES, 0, 1) * features["one_word"]
     # What is learned of places is that a large gazetteer has a village for every word.
     is_place = _column([entry.entity_type == EntityType.PLACE for entry in entries]) * base.size() / LARGE_BASE
     groups = {"term": is_term, "proper": 1 - is_term, "place": is_place}
     return MentionTable(
         {f"{group}.{name}": values * member for group, member in groups.items() for name, values in features.items()},
-        small_base_bonus(base) * (1 - is_other_name),
+        small_base_bonus(base) * (1 - np.maximum(is_other_name, has_other_senses)),
     )
 
 
