@@ -39,13 +39,14 @@ class Explorer:
             yield self._enrichers.current(self._refreshed(SOURCE_GRAPH))
 
     def topics(self) -> list[Record]:
-        """Return the topics, the largest first. There are none until somebody has asked for them to be learned."""
+        """Return the topics that are some entity's main one, the largest first. Until they are learned, none."""
         with self.enricher() as enricher:
             if enricher is None or not len(enricher.models.vectors.keys):
                 return []
             as_of = enricher.version.id, self._graphs[SOURCE_GRAPH].revision
             if as_of != self._topics_as_of:
-                self._topics, self._topics_as_of = describe_topics(enricher), as_of
+                self._topics = [topic for topic in describe_topics(enricher) if topic["entities"]]
+                self._topics_as_of = as_of
             return self._topics
 
     def _refreshed(self, name: str) -> GraphCache:

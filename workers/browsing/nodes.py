@@ -8,6 +8,7 @@ from models.graph.facts import Facts, tabulate
 from models.graph.terms import is_iri, key_of
 from models.graph.vocabulary import Role
 from models.summaries import heading
+from workers.browsing import store
 from workers.browsing.explorer import Explorer
 from workers.context import Context
 from workers.db.transaction import Transaction
@@ -19,6 +20,7 @@ from workers.graph.reading import Graph
 from workers.graph.store import parts, tombstones
 from workers.graph.store.sources import REFERENCE_GRAPH, SOURCE_GRAPH
 from workers.inputs.uris import require_uri, spellings
+from workers.matching.store import pairs_with
 from workers.topics.exploration import nearest_entities
 
 SIMILAR_ENTITIES = 6
@@ -107,6 +109,22 @@ def facts_under(node: NodeDetails, label: str) -> FactGroup:
 def is_stored(context: Context, iri: str) -> bool:
     """Whether one of the stored graphs has this node."""
     return bool(context.database.read(parts.graphs_with, [key_of(iri)]))
+
+
+def is_on_a_card(context: Context, iri: str) -> bool:
+    """Whether some entity's summary shows this node."""
+    return context.database.read(store.is_shown, key_of(iri))
+
+
+def pairs_with_others(context: Context, iri: str) -> list[Record]:
+    """Return a node's matches and candidates, the likeliest first, without a representative's match to itself."""
+    return [pair for pair in context.database.read(pairs_with, [iri]) if pair["uri"] != pair["match"]]
+
+
+def shared_values(first: NodeDetails, second: NodeDetails) -> set[str]:
+    """Return the labels of the values that both nodes have."""
+    own, others = ({value.label for group in node.facts for value in group.values} for node in (first, second))
+    return own & others
 
 
 def _locate(transaction: Transaction, typed: str) -> tuple[str, list[str]]:

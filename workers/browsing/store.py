@@ -42,3 +42,7 @@ def showing(transaction: Transaction, key: int) -> list[int]:
     """Return the keys of the entities whose summary shows this node."""
     ids = select(summaries.c.entity_id).where(summaries.c.value_key == key)
     return transaction.column(select(entities.c.key).where(entities.c.id.in_(ids)))
+
+
+def is_shown(transaction: Transaction, key: int) -> bool:
+    return bool(transaction.rows(select(summaries.c.entity_id).where(summaries.c.value_key == key).limit(1)))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from workers.browsing.explorer import Explorer
+from workers.browsing.nodes import describe
 from workers.context import Context
 from workers.curation import store
 from workers.curation.precision import Precision, estimate
@@ -14,7 +16,7 @@ from workers.graph.store.sources import REFERENCE_GRAPH, SOURCE_GRAPH
 from workers.matching.store import ALIGN, MATCH
 from workers.paging import Slice
 from workers.review import store as review
-from workers.review.store import Decision
+from workers.review.store import Kind
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,16 @@ class QueueSummary:
     precision: Precision
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """A decision, seen from one of its entities."""
+
+    kind: Kind
+    other: str
+    other_label: str
+    accepted: bool
+
+
 def summarize(context: Context) -> list[QueueSummary]:
     read = context.database.read
     return [QueueSummary(queue, read(store.count_undecided, queue), estimate(context, queue)) for queue in KINDS]
@@ -56,9 +68,13 @@ def undecided(context: Context, queue: Queue, skip: int, limit: int, *, of_sampl
     return Slice([_to_prediction(row, graphs.get(row.task_key, (SOURCE_GRAPH,))) for row in rows], skip, total)
 
 
-def decisions_about(context: Context, uri: str) -> list[Decision]:
-    """Return the verdicts that bear on an entity's results."""
-    return context.database.read(review.by_subject, [uri]).get(uri, [])
+def decisions_about(explorer: Explorer, uri: str) -> list[Verdict]:
+    """Return the verdicts that bear on a node's results."""
+    verdicts = []
+    for decision in explorer.context.database.read(review.by_subject, [uri]).get(uri, []):
+        other = decision.other if decision.uri == uri else decision.uri
+        verdicts.append(Verdict(decision.kind, other, describe(explorer, other).label, bool(decision.accepted)))
+    return verdicts
 
 
 def _graphs_by_task(transaction: Transaction) -> dict[int | None, tuple[str, ...]]:

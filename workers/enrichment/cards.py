@@ -3,14 +3,12 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from models.graph.terms import key_of
 from models.graph.wording import printable
 from workers.context import Context
 from workers.db.transaction import Transaction
 from workers.db.views import Record
 from workers.enrichment.store import cards
 from workers.errors import InputError, NotStoredError
-from workers.graph.store import tombstones
 from workers.inputs.uris import is_uri, spellings
 
 SUGGESTIONS = 5
@@ -46,11 +44,9 @@ def search(context: Context, query: str, skip: int, limit: int) -> list[Record]:
     return context.database.read(read)
 
 
-def examples(context: Context, limit: int, job_keys: Collection[int] | None = None) -> list[Record]:
-    """Return a few cards that have much to show: of these jobs, or else of the newest entities."""
-    read = context.database.read
-    uris = read(cards.richest_of_newest, limit) if job_keys is None else read(cards.richest_of_jobs, job_keys, limit)
-    return read(cards.read, uris)
+def examples(context: Context, limit: int, job_keys: Collection[int]) -> list[Record]:
+    """Return a few cards of these jobs that have much to show."""
+    return context.database.read(cards.read, context.database.read(cards.richest_of_jobs, job_keys, limit))
 
 
 def uri_for(context: Context, typed: str) -> str:
@@ -68,8 +64,3 @@ def not_one_entity(typed: str, similar: list[Record]) -> InputError:
     """Make the error for a name that several entities have, or none. It suggests these cards."""
     advice = "; did you mean " + " or ".join(f"<{card['uri']}>" for card in similar) + "?" if similar else ""
     return InputError(f"{typed[:80]!r} is not a URI, nor the label of exactly one entity{advice}")
-
-
-def is_gone(context: Context, iri: str) -> bool:
-    """Whether this entity was deleted or forgotten."""
-    return bool(context.database.read(tombstones.read, [key_of(iri)]))

@@ -19,7 +19,6 @@ from workers.linking.store.documents import StoredDocument
 from workers.queue.job import job_key
 from workers.queue.store import submissions
 
-CONTEXT_CHARACTERS = 90
 COLUMNS = ("document", "start_offset", "end_offset", "mention", "uri", "label", "confidence", "type")
 
 
@@ -83,19 +82,3 @@ def links_of(context: Context, names: Mapping[int, str]) -> Iterator[Record]:
         places = {key: place for place, key in enumerate(keys)}
         for row in sorted(context.database.read(documents.read_links, keys), key=lambda row: places[row.document_key]):
             yield to_record(names[row.document_key], row)
-
-
-def mentions_in_context(context: Context, uri: str, limit: int) -> list[Record]:
-    """Return documents that mention an entity, each with the words around its first mention."""
-    mentions = []
-    for key, (start, end) in context.database.read(documents.first_mentions, uri, limit).items():
-        for document in context.database.read(documents.read, [key]):  # one at a time, since they may be long
-            text = document.text
-            before, after = text[max(start - CONTEXT_CHARACTERS, 0) : start], text[end : end + CONTEXT_CHARACTERS]
-            if start > CONTEXT_CHARACTERS:
-                before = "… " + before.split(" ", 1)[-1]
-            if end + CONTEXT_CHARACTERS < len(text):
-                after = after.rsplit(" ", 1)[0] + " …"
-            words = {"before": before, "mention": text[start:end], "after": after}
-            mentions.append({"document": document.name, "start": start, **words})
-    return sorted(mentions, key=lambda mention: mention["document"])

@@ -1,5 +1,7 @@
 """Finding cards by a name, an alias, a bare identifier, a misspelling, or the beginnings of words in their labels."""
 
+from rapidfuzz.distance import OSA
+
 from models.graph.wording import printable
 from models.linking.search import Found
 from models.text.words import letters_of, search_words
@@ -14,6 +16,9 @@ from workers.linking.indexing import is_far_behind
 
 MIN_MISSPELT_LETTERS = 8
 """A shorter query that is one typo away from a name is as likely to be the beginning of another word."""
+MIN_MISSPELT_WORD = 5
+SURE_LETTERS = 3
+"""When nothing else is found, a word of `MIN_MISSPELT_WORD` letters may have one typo after this many."""
 
 
 def search_cards(context: Context, catalogue: Catalogue, query: str, skip: int, limit: int) -> list[Record]:
@@ -29,7 +34,25 @@ def search_uris(context: Context, catalogue: Catalogue, query: str, limit: int) 
     found = _by_name(context, catalogue, name)
     by_words = [] if found and _is_misspelt(name, found) else read(card_store.search, name, 0, limit)
     closest = [option.entry.iri for option in found if option.is_exact or _is_typo(name, option)]
-    return list(dict.fromkeys([*closest, *by_words, *(option.entry.iri for option in found)]))[:limit]
+    uris = list(dict.fromkeys([*closest, *by_words, *(option.entry.iri for option in found)]))
+    return (uris or _by_misspelt_words(context, name))[:limit]
+
+
+def _by_misspelt_words(context: Context, name: str) -> list[str]:
+    """The index knows typos in whole names. This finds "Einstien" in "Albert Einstein", if it begins rightly."""
+    typed = search_words(name).split()[: card_store.MAX_SEARCH_WORDS]
+    if is_uri(name) or not any(map(_may_have_typo, typed)):
+        return []
+    labels = context.database.read(card_store.labels_with, [word[:SURE_LETTERS] for word in typed])
+    return [
+        uri
+        for uri, label in labels.items()
+        if all(any(OSA.distance(word, own) <= _may_have_typo(word) for own in label.split()) for word in typed)
+    ]
+
+
+def _may_have_typo(word: str) -> bool:
+    return len(word) >= MIN_MISSPELT_WORD and word.isalpha()
 
 
 def _by_name(context: Context, catalogue: Catalogue, name: str) -> list[Found]:

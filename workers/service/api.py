@@ -1,6 +1,6 @@
 """The routes of the JSON API. Their docstrings are its OpenAPI descriptions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Query
@@ -30,7 +30,7 @@ from workers.enrichment import cards, submitting
 from workers.errors import InputError, NotStoredError
 from workers.inputs.documents import Document, name_for, to_document
 from workers.inputs.uris import to_submission
-from workers.linking import corrections, documents
+from workers.linking import corrections, documents, editing
 from workers.linking.search import search_cards
 from workers.matching import pairs
 from workers.monitoring import status
@@ -86,6 +86,7 @@ class Correction(Body):
     start: int
     end: int
     uri: Name | None = Field(description="Null is NIL.")
+    repeats: bool = Field(False, description="Also correct the other places in the document that have these words.")
 
 
 class Decision(Body):
@@ -124,6 +125,11 @@ def _convert_all(items: Sequence[T], convert: Callable[[T], Any]) -> tuple[dict[
 def _receipt(context: Context, keys: dict[int, int], refused: Sequence[Refusal] = ()) -> Receipt:
     ids = reports.job_ids(context, keys.values())
     return Receipt([ids.get(keys.get(index, 0)) for index in range(len(keys) + len(refused))], list(refused))
+
+
+def receipt_for(context: Context, keys: Iterable[int]) -> Receipt:
+    """Return the receipt for these jobs, where no input was refused."""
+    return _receipt(context, dict(enumerate(keys)))
 
 
 def _page(items: list[Record], positions: list[int], limit: int) -> Record:
@@ -206,8 +212,9 @@ def read_document(context: ContextParam, name: Annotated[Name, Query(alias="id")
 @router.post("/corrections", status_code=202)
 def correct_link(context: ContextParam, body: Correction) -> Receipt:
     """Set what a span of a stored document links to. Reruns keep it."""
-    keys = corrections.correct(context, body.document, (body.start, body.end), body.uri)
-    return _receipt(context, dict(enumerate(keys)))
+    correct = editing.correct_with_repeats if body.repeats else corrections.correct
+    keys = correct(context, body.document, (body.start, body.end), body.uri)
+    return receipt_for(context, keys)
 
 
 @router.get("/matches", response_model=list[Pair])
@@ -224,7 +231,7 @@ def decide(context: ContextParam, body: Decisions) -> Receipt:
         decisions.to_decision(context, item.uri, item.match, item.type, accepted[item.decision])
         for item in body.decisions
     ]
-    return _receipt(context, dict(enumerate(decisions.decide(context, made))))
+    return receipt_for(context, decisions.decide(context, made))
 
 
 @router.post("/digests", status_code=202)
@@ -248,7 +255,7 @@ def submit_digest(context: ContextParam, body: Digest) -> Receipt:
         subject = digest_requests.Subject(name_for(body.model_dump_json()), texts)
     named = subject._replace(name=body.id or subject.name)
     keys = digest_requests.submit(context, [named], body.words, body.sentences, body.method)
-    return _receipt(context, dict(enumerate(keys)))
+    return receipt_for(context, keys)
 
 
 @router.get("/digest", response_model=list[Sentence])

@@ -7,9 +7,10 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.staticfiles import StaticFiles
 
+from workers.browsing.explorer import Explorer
 from workers.context import Context
 from workers.linking.catalogue import Catalogue
-from workers.service import api, briefs, monitoring, operation_routes, pages, reconcile, spotlight
+from workers.service import api, briefs, monitoring, operation_routes, pages, reconcile, spotlight, workbench
 from workers.service.guard import LOOPBACK_ORIGIN, Guard
 from workers.service.operations import Operations
 from workers.service.problems import EXPECTED_ERRORS, answer_error
@@ -22,7 +23,8 @@ def make_app(context: Context, catalogue: Catalogue, operations: Operations, is_
     app = FastAPI(title="kgbrief", version=version("kgbrief"), docs_url=None, redoc_url=None)
     app.state.context, app.state.catalogue, app.state.turn = context, catalogue, asyncio.Lock()
     app.state.operations, app.state.briefers = operations, briefs.Briefers(context, catalogue)
-    for module in (api, briefs, operation_routes, monitoring, reconcile, spotlight, pages):
+    app.state.explorer = Explorer(context)
+    for module in (api, briefs, operation_routes, monitoring, reconcile, spotlight, workbench, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
     for kind in (*EXPECTED_ERRORS, Exception):

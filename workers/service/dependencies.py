@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import AfterValidator, BaseModel, Field
 
 from models.graph.wording import printable
+from workers.browsing.explorer import Explorer
 from workers.context import Context
 from workers.errors import InputError
 from workers.linking.catalogue import Catalogue
@@ -28,6 +29,11 @@ async def _context(request: Request) -> Context:
 async def _catalogue(request: Request) -> Catalogue:
     catalogue: Catalogue = request.app.state.catalogue
     return catalogue
+
+
+async def _explorer(request: Request) -> Explorer:
+    explorer: Explorer = request.app.state.explorer
+    return explorer
 
 
 async def _catalogue_in_turn(request: Request) -> AsyncIterator[Catalogue]:
@@ -82,6 +88,7 @@ ExclusiveCatalogue = Annotated[Catalogue, Depends(_catalogue_in_turn, scope="fun
 """The catalogue, to one request at a time. Name it after `FormFields`, so that a slow upload keeps nobody waiting."""
 SharedCatalogue = Annotated[Catalogue, Depends(_catalogue)]
 """The catalogue, for a route that seldom needs its caches and so need not queue for them."""
+ExplorerParam = Annotated[Explorer, Depends(_explorer)]
 FormFields = Annotated[dict[str, str], Depends(_fields)]
 Name = Annotated[str, Field(max_length=16_384), AfterValidator(printable)]
 """Names are stored without control characters, and PostgreSQL refuses U+0000."""

@@ -17,18 +17,18 @@ from models.graph.vocabulary import expand
 from models.text.words import search_words
 from workers.linking.catalogue import Catalogue, EntityDetails
 from workers.linking.reconciliation import ANYTHING, Candidate, Cell, predicates_meant, reconcile, refers_to
-from workers.service import pages
 from workers.service.dependencies import (
     ContextParam,
     Count,
     ExclusiveCatalogue,
+    ExplorerParam,
     FormFields,
     Name,
     Record,
-    SharedCatalogue,
     get_and_post,
 )
 from workers.service.guard import POLICY
+from workers.service.pages.entity import entity_page
 from workers.service.rendering import render
 
 BATCH_SIZE = 100
@@ -264,9 +264,9 @@ def _ask_again(framers: str) -> HTMLResponse:
 
 
 @router.get("/view", response_class=HTMLResponse)
-def view(context: ContextParam, catalogue: SharedCatalogue, uri: Identifier) -> HTMLResponse:
+def view(explorer: ExplorerParam, uri: Identifier) -> HTMLResponse:
     """An entity's page, for a link in OpenRefine."""
-    return _ask_again("'none'") if uri is None else pages.entity(context, catalogue, uri)
+    return _ask_again("'none'") if uri is None else entity_page(explorer, uri)
 
 
 @router.get("/preview", response_class=HTMLResponse)

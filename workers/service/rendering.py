@@ -5,6 +5,11 @@ from urllib.parse import urlencode
 
 import jinja2
 from fastapi.responses import HTMLResponse
+from markupsafe import Markup, escape
+
+from models.graph.terms import is_iri
+
+CHARACTERS_ON_A_PAGE = 20_000
 
 
 def address(path: str, **query: object) -> str:
@@ -12,15 +17,26 @@ def address(path: str, **query: object) -> str:
     return f"{path}?{urlencode({name: value for name, value in query.items() if value})}".removesuffix("?")
 
 
+def place_in_document(name: str, offset: int, **query: object) -> str:
+    """Build a link to the mention that begins at `offset`, on the page of the document that has it."""
+    return f"{address('/document', name=name, start=offset - offset % CHARACTERS_ON_A_PAGE, **query)}#at-{offset}"
+
+
+def _counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
 def _sentence(message: str) -> str:
     """Give a message the capital and the full stop that the command line does without."""
     first_word = message.partition(" ")[0]
-    opening = (
-        first_word.capitalize()
-        if first_word.isalpha() and first_word != "kgbrief" and first_word.islower()
-        else first_word
-    )
-    return opening + message.removeprefix(first_word) + ("" if message.endswith((".", "?")) else ".")
+    if first_word.isalpha() and first_word.islower() and first_word != "kgbrief":
+        message = message[0].upper() + message[1:]
+    return message if message.endswith((".", "?")) else f"{message}."
+
+
+def _verbatim(text: str) -> Markup:
+    """A browser drops a bare carriage return, which would shift the offsets of what is selected after it."""
+    return escape(text).replace("\r", Markup("&#13;"))
 
 
 _TEMPLATES = jinja2.Environment(
@@ -31,10 +47,10 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals["address"] = address
-_TEMPLATES.tests["web_address"] = lambda iri: iri.startswith(("http://", "https://"))
-_TEMPLATES.filters["sentence"] = _sentence
-_TEMPLATES.filters["number"] = "{:,}".format
+_TEMPLATES.globals.update(address=address, place_in_document=place_in_document, page_length=CHARACTERS_ON_A_PAGE)
+_TEMPLATES.tests.update(iri=is_iri, web_address=lambda iri: iri.startswith(("http://", "https://")))
+_TEMPLATES.filters.update(counted=_counted, sentence=_sentence, verbatim=_verbatim, number="{:,}".format)
+_TEMPLATES.filters["share"] = "{:.0%}".format
 # Only what a person has said is certain.
 _TEMPLATES.filters["percent"] = lambda share: f"{min(share, 0.99):.0%}"
 

@@ -1,5 +1,6 @@
 import os
 import subprocess
+from contextlib import closing
 
 import httpx
 import pytest
@@ -23,11 +24,17 @@ def demo_url(tmp_path_factory):
         yield url
 
 
+@pytest.fixture(scope="module")
+def browser():
+    """It ends with its module, since Playwright keeps an event loop running in the tests' thread."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=[NAMES])
+
+
 @pytest.fixture
-def page(start):
-    playwright = start(sync_playwright)
-    browser = start(lambda: playwright.chromium.launch(executable_path=program("chromium"), args=[NAMES]))
-    return browser.new_page()
+def page(browser):
+    with closing(browser.new_page()) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import exists, false, select, true, union_all
+from sqlalchemy import ColumnElement, exists, false, select, true, union_all
 
 from models.graph.terms import key_of
 from models.text.words import search_words
@@ -19,7 +19,6 @@ from workers.queue.store import backlog
 from workers.queue.transitions import in_state
 
 MAX_SEARCH_WORDS = 12
-_NEWEST_CONSIDERED = 500
 _HEADINGS = select(
     views.entities,
     exists().where(tables.matches.c.uri == views.entities.c.uri).label("matches"),
@@ -93,16 +92,19 @@ def search(transaction: Transaction, query: str, skip: int, limit: int) -> list[
     words = search_words(query)
     if not words:
         return []
-    has_words = ((" " + entities.c.search_words).like(f"% {word}%") for word in words.split()[:MAX_SEARCH_WORDS])
+    has_words = map(_has_word_beginning, words.split()[:MAX_SEARCH_WORDS])
     order = entities.c.label != query, entities.c.search_words != words, entities.c.triples.desc(), entities.c.id
     return transaction.column(select(entities.c.uri).where(*has_words).order_by(*order).limit(limit).offset(skip))
 
 
-def richest_of_newest(transaction: Transaction, limit: int) -> list[str]:
-    """Return a few of the newest entities that have much to show."""
-    newest = select(entities.c.uri, entities.c.triples).order_by(entities.c.id.desc()).limit(_NEWEST_CONSIDERED)
-    columns = newest.subquery().c
-    return transaction.column(select(columns.uri).order_by(columns.triples.desc(), columns.uri).limit(limit))
+def labels_with(transaction: Transaction, beginnings: Collection[str]) -> dict[str, str]:
+    """Return the labels, as they are searched, that have a word with each of these beginnings, the richest first."""
+    query = select(entities.c.uri, entities.c.search_words).where(*map(_has_word_beginning, beginnings))
+    return dict(transaction.rows(query.order_by(entities.c.triples.desc(), entities.c.id)))
+
+
+def _has_word_beginning(letters: str) -> ColumnElement[bool]:
+    return (" " + entities.c.search_words).like(f"% {letters}%")
 
 
 def richest_of_jobs(transaction: Transaction, job_keys: Collection[int], limit: int) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import orjson
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists, select
 
 from workers.db.bulk import BulkInsert, overwrite
 from workers.db.expressions import among
@@ -143,14 +143,6 @@ def mention_offsets(transaction: Transaction, uri: str) -> dict[int, list[int]]:
     for _, key, start in sorted(rows):  # here, since the databases order texts differently
         found.setdefault(key, []).append(start)
     return found
-
-
-def first_mentions(transaction: Transaction, uri: str, limit: int) -> dict[int, tuple[int, int]]:
-    """For some documents that link to `uri`, return the span of their first mention of it."""
-    key = links.c.document_key
-    spans = select(key, func.min(links.c.start_offset), func.min(links.c.end_offset)).where(links.c.uri == uri)
-    rows = transaction.rows(spans.group_by(key).order_by(key).limit(limit))
-    return {document_key: (start, end) for document_key, start, end in rows}
 
 
 def linking_to(transaction: Transaction, uris: Collection[str]) -> list[str]:
