@@ -39,6 +39,7 @@ GENERAL_STANDARDS = ("core", "common")
 """RDFS, OWL, Dublin Core and FOAF: what is left with the profiles of these graphs' own standards turned off."""
 MEAN_FLOOR, FLOOR, NAMED_FLOOR, FLOOR_WITHOUT_STANDARDS, MAX_MUSEUM_CARDS = 0.93, 0.85, 0.99, 0.70, 3000
 CHOICE_FLOOR = 0.55
+CHOICE_SAMPLE = 10_000
 FREQUENCY_SAMPLE = 5000
 
 
@@ -46,6 +47,7 @@ FREQUENCY_SAMPLE = 5000
 class Card:
     label: str
     description: str | None
+    truncated: bool = False
     facts: list[tuple[str, str]] = field(default_factory=list)
     """The predicate and the value's label of each."""
 
@@ -82,8 +84,8 @@ def cards_of_product(*arguments: str) -> dict[str, Card]:
         command = [str(Path(sys.executable).with_name("kgbrief")), "run", *arguments]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         database = sqlite3.connect(Path(folder, "kgbrief.db"))
-        rows = database.execute("SELECT uri, label, description FROM report_entities")
-        cards = {uri: Card(label, description) for uri, label, description in rows}
+        rows = database.execute("SELECT uri, label, description, truncated FROM report_entities")
+        cards = {uri: Card(*heading) for uri, *heading in rows}
         for uri, *fact in database.execute("SELECT uri, predicate, value_label FROM report_summaries ORDER BY rank"):
             cards[uri].facts.append(tuple(fact))
         database.close()
@@ -105,7 +107,7 @@ def cards_in_memory(graph: MemoryGraph, facts: Facts, evidence: Evidence) -> dic
         record.iri: Card(
             name,
             heading.describe(graph.profile, record.outgoing, name),
-            [(line.predicate, line.value_label) for line in lines],
+            facts=[(line.predicate, line.value_label) for line in lines],
         )
         for record, name, lines in zip(facts.descriptions, facts.names, summaries, strict=True)
     }
@@ -141,10 +143,12 @@ def measure_endpoint(folder: Path) -> None:
         print(*of_file, sep="\n", file=uris, flush=True)
         of_endpoint = cards_of_product("--source", endpoint.url, "-i", uris.name)
     different = [uri for uri, card in of_file.items() if of_endpoint.get(uri) != card]
-    print_table(["cards of the museum", "the same from Oxigraph"], [[len(of_file), len(of_file) - len(different)]])
-    for uri in different[:5]:
-        print(of_file[uri], of_endpoint.get(uri), sep="\n")
-    require(not different, "an endpoint gives other cards than the file")
+    hubs = [uri for uri in different if of_file[uri].truncated]
+    print_table(
+        ["cards of the museum", "the same from Oxigraph", "hubs with other incoming links"],
+        [[len(of_file), len(of_file) - len(different), len(hubs)]],
+    )
+    require(different == hubs, f"an endpoint gives other cards than the file: {different[:5]}")
 
 
 def choice_scores(graph: MemoryGraph) -> Iterator[tuple[str, float]]:
@@ -152,7 +156,7 @@ def choice_scores(graph: MemoryGraph) -> Iterator[tuple[str, float]]:
 
     The methods do not see the descriptions. Only predicates with both mentioned and other values count.
     """
-    described = graph.facts(graph.entities()[1::2])
+    described = graph.facts(graph.entities()[:CHOICE_SAMPLE])
     is_text = described.has_role(Role.ABSTRACT)
     is_mentioned = (describe_values(described).mentions >= 0)[~is_text]
     role = graph.profile.vocabulary.role

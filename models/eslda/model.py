@@ -50,6 +50,7 @@ class Model:
 
     @cached_property
     def topic_support(self) -> Floats:
+        """How many triples have each topic's predicate."""
         return np.bincount(self.pair_topics, self.support, len(self.topics)).astype(np.float64)
 
     @cached_property
@@ -59,6 +60,7 @@ class Model:
 
     @property
     def alpha(self) -> float:
+        """The paper's α, the prior on a document's topics."""
         return ALPHA_TOTAL / self.topics_in_use
 
     @cached_property
@@ -74,6 +76,7 @@ class Model:
 
     @property
     def unseen_mass(self) -> float:
+        """The denominator of φ for a topic that has no counts."""
         return BETA * max(len(self.words), 1)
 
     @cached_property

@@ -74,11 +74,11 @@ def discover(
 
 def may_be_helper(vocabulary: Vocabulary, iri: str, links: Links) -> bool:
     """Whether a node, judged by itself, is a helper or might be found to be one. Only these are worth fetching."""
-    if not links or vocabulary.is_always_entity(iri, links):
-        return False
     if vocabulary.is_marked_as_helper(links):
         return True
-    if not links.keys().isdisjoint(vocabulary.predicates[Role.LABEL]) or len(links) > MAX_HELPER_PREDICATES:
+    if not 0 < len(links) <= MAX_HELPER_PREDICATES or not vocabulary.labels.isdisjoint(links):
+        return False
+    if vocabulary.is_always_entity(iri, links):
         return False
     patterns = (lexicon.NAME, lexicon.HELPER_CLASS, lexicon.LINK_CLASS)
     if any(pattern.search(words) for words in helpers.class_words(links) for pattern in patterns):

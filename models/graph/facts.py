@@ -71,6 +71,7 @@ class Facts:
 
     @cached_property
     def entity_keys(self) -> Ints:
+        """For each entity, its key."""
         return np.array([key_of(description.iri) for description in self.descriptions], np.int64)
 
     @cached_property

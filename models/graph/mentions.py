@@ -1,5 +1,6 @@
 """Which facts an entity's own abstract or description mentions."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -37,11 +38,12 @@ def find_mentions(facts: Facts, texts: Sequence[str]) -> tuple[Ints, Flags]:
     return positions, has_text
 
 
+@functools.lru_cache(maxsize=50_000)
 def _searched_form(text: str) -> str:
     year = _YEAR.match(text)
     form = year[0] if year else text.partition(" (")[0].partition(", ")[0]
     # "American" bears out the United States of America, and "Italian" Italy.
-    form = _STATE.sub("", form)
+    form = _STATE.sub("", form) if " of " in form else form
     if len(form) >= MIN_STEM and form.endswith(("a", "y")):
         form = form[:-1]
     return form if len(form) >= MIN_CHARACTERS or not form.isascii() else ""

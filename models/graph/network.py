@@ -19,6 +19,8 @@ MAX_TEXT = 2000
 
 @dataclass
 class Network:
+    """The triples of a graph by subject, and its links as arrays of node numbers."""
+
     profile: GraphProfile
     outgoing: dict[str, Links]
     numbers: dict[str, int] = field(default_factory=dict)
@@ -48,20 +50,19 @@ class Network:
         return distinct
 
     def with_role(self, *roles: Role) -> list[int]:
+        """Return the numbers of the linking predicates that have one of these roles."""
         predicates = np.unique(self.edges[:, 1]).tolist()
-        return [each for each in predicates if self.profile.vocabulary.role(self.iris[each]) in roles]
+        return [number for number in predicates if self.profile.vocabulary.role(self.iris[number]) in roles]
 
     def adjacency(self, without: Sequence[int] = ()) -> sparse.csr_matrix:
-        """From subjects to objects, over all predicates but these."""
-        subjects, _, objects = self.edges[
-            ~np.isin(self.edges[:, 1], without) & (self.edges[:, 0] != self.edges[:, 2])
-        ].T
-        return sparse.csr_matrix(
-            (np.ones(len(subjects), np.float32), (subjects, objects)), (len(self.iris),) * 2
-        ).sign()
+        """Return the matrix of links from subjects to objects, over all predicates but these."""
+        is_kept = ~np.isin(self.edges[:, 1], without) & (self.edges[:, 0] != self.edges[:, 2])
+        subjects, _, objects = self.edges[is_kept].T
+        size = len(self.iris)
+        return sparse.csr_matrix((np.ones(len(subjects), np.float32), (subjects, objects)), (size, size)).sign()
 
     def entities(self) -> Ints:
-        """Those that have triples of their own, and those that only occur as ordinary objects."""
+        """Return the numbers of the entities, including those that only occur as ordinary objects."""
         vocabulary = self.profile.vocabulary
         plain = ~np.isin(self.edges[:, 1], self.with_role(Role.TYPE, Role.SUPERCLASS, Role.CATEGORY, Role.BOOKKEEPING))
         mentioned = set(self.edges[plain, 2].tolist())
@@ -79,6 +80,7 @@ class Network:
         )
 
     def literals(self, iri: str, roles: Iterable[Role], wanted: bool = True) -> list[str]:
+        """Return a node's texts under the predicates that have these roles or, unless `wanted`, under all others."""
         role = self.profile.vocabulary.role
         links = sorted(self.outgoing.get(iri, {}).items())
         return [
@@ -90,10 +92,11 @@ class Network:
         ]
 
     def label(self, iri: str) -> str:
+        """Return what a reader sees of a node."""
         return self.profile.node(iri, self.outgoing.get(iri, {})).label or name_from_iri(iri)
 
     def names(self, iri: str) -> list[str]:
-        """Its labels; or else its IRI's last part, unless that is a mere identifier."""
+        """Return a node's labels and aliases, or else the end of its IRI unless that is a mere identifier."""
         name = local_name(iri)
         is_readable = is_iri(iri) and 5 * sum(map(str.isdigit, name)) < len(name)
-        return self.literals(iri, (Role.LABEL, Role.ALIAS)) or [name_from_iri(iri)] * is_readable
+        return self.literals(iri, (Role.LABEL, Role.ALIAS)) or ([name_from_iri(iri)] if is_readable else [])

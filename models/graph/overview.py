@@ -80,4 +80,6 @@ def short_name(term: str) -> str:
     """A class, predicate or path in few characters: with built-in prefixes, or else by its local names."""
     if term == UNTYPED:
         return term
+    if term in paths.STAND_INS:
+        return "(given and family name)" if term == paths.NAME else "(told by the kind of its helper)"
     return " / ".join(local_name(iri) if abbreviate(iri) == iri else abbreviate(iri) for iri in term.split())

@@ -47,10 +47,14 @@ class RecordReader:
     read_incoming: NodeReader
     has_named_helpers: bool = False
     """Whether to look for helpers with IRIs even if the conventions know of none."""
+    has_helpers: bool = True
+    """False spares the search for helpers, where the caller knows that there are none to read."""
     _not_helpers: set[str] = field(default_factory=set)
 
     def fold(self, descriptions: Sequence[Description]) -> list[Description]:
         """Return each description as a record. One without helpers is returned as it is."""
+        if not self.has_helpers:
+            return [self._fold_outgoing(description, {}, ()) for description in descriptions]
         known = self._read_helpers({found.iri: found.outgoing for found in descriptions})
         wikibase_values = wikibase.read_values(descriptions, self.read_outgoing)
         owners = self._read_owners(descriptions)
@@ -332,7 +336,7 @@ class _Climb:
 
 def _composed_name(vocabulary: Vocabulary, language: str, node: str, links: Links) -> list[_Fact]:
     """A given and a family name as one name, for a node that has no other."""
-    if links.keys().isdisjoint(vocabulary.name_parts):
+    if vocabulary.name_parts.isdisjoint(links):
         return []
     parts = []
     for role in (Role.GIVEN_NAME, Role.FAMILY_NAME):

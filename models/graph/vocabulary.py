@@ -114,6 +114,7 @@ class Vocabulary:
         """The predicates that a neighbour is looked up for."""
         self.naming_predicates = frozenset(name for name, role in self.node_roles.items() if role is Role.LABEL)
         """The predicates that lead to a name, directly or through helpers."""
+        self.labels = frozenset(self.predicates[Role.LABEL])
         self.name_parts = frozenset(self.predicates[Role.GIVEN_NAME] + self.predicates[Role.FAMILY_NAME])
 
         self._entity_classes = frozenset(_spell_out(self.settings.get("entity", ())))

@@ -16,7 +16,7 @@ from models.graph.profile import Relation
 from models.graph.vocabulary import Role, Vocabulary
 from models.graph.wording import words_of
 from models.summaries.summarizer import Evidence
-from models.summaries.values import Kind, without_notation
+from models.summaries.values import Kind
 
 # Factors on a fact's odds. Chosen by reading cards of the graphs in `benchmarks.cards`, with ESBM 1.2 as a check.
 MAIN_FACT = 3.0
@@ -132,8 +132,7 @@ def prefer_borne_out_values(facts: Facts, evidence: Evidence, scores: Floats, tr
         trail = facts.trail(row)
         positions[row] = trail.position if trail else 0
     mentions = np.where(evidence.values.mentions < 0, np.inf, evidence.values.mentions)
-    has_notation = np.array([without_notation(text) is not text for text in evidence.values.texts], bool)
-    is_nameless = ((evidence.values.kinds == Kind.OPAQUE) | has_notation)[facts.value]
+    is_nameless = ((evidence.values.kinds == Kind.OPAQUE) | evidence.values.has_notation)[facts.value]
     merit = np.where(trust > 0, scores, evidence.frequencies.of(facts.node_keys)[facts.value])
     criteria = (positions, is_nameless, mentions, -_support(facts, evidence), -merit, -evidence.phi)
     places = ranks_in_runs(facts.run_starts, *criteria)

@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from models.arrays import Ints
+from models.arrays import Flags, Ints
 from models.graph.facts import Facts
 from models.graph.mentions import find_mentions
 from models.graph.wording import name_from_iri
@@ -47,6 +47,8 @@ class Values:
     lengths: Ints
     namespaces: Ints
     last_words: Ints
+    has_notation: Flags
+    """Whether it starts with a class mark, as in the label "W.01.02 Animal husbandry" of a thesaurus."""
     twins: Ints
     """The same number for values that say the same: equal texts, or a year and dates in it."""
     home_namespaces: Ints
@@ -65,6 +67,9 @@ class _Value(NamedTuple):
     kind: int
     namespace: int
     last_word: int
+    gist: str
+    """What it shares with its twins."""
+    has_notation: bool
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -78,7 +83,9 @@ def _describe(term: str, label: str) -> _Value:
     else:
         text, namespace = (label or name_from_iri(term)).lower(), _namespace(term)
         kind = Kind.IMAGE if _IMAGE.search(term.lower()) else _kind_of_name(text, Kind.NAMED, Kind.OPAQUE)
-    return _Value(text, int(kind), namespace, crc32(text.rpartition(" ")[2].encode()))
+    notation = _NOTATION.match(text) if "." in text[:5] else None
+    gist = text[:4] if kind in (Kind.DATE, Kind.YEAR) else text[notation.end() :] if notation else text
+    return _Value(text, int(kind), namespace, crc32(text.rpartition(" ")[2].encode()), gist, notation is not None)
 
 
 def _kind_of_literal(text: str, suffix: str) -> Kind:
@@ -102,30 +109,19 @@ def _kind_of_name(text: str, readable: Kind, unreadable: Kind) -> Kind:
     return unreadable if text.isascii() and 3 * sum(map(str.isalpha, text)) < 2 * len(text) else readable
 
 
-def without_notation(text: str) -> str:
-    """A text without the class mark that thesauri put before some labels, as in "w.01.02 animal husbandry"."""
-    notation = _NOTATION.match(text) if "." in text[:5] else None
-    return text[notation.end() :] if notation else text
-
-
 def describe_values(facts: Facts) -> Values:
     """Classify every term of a fact table."""
     described = list(map(_describe, facts.terms, [node.label for node in facts.nodes]))
-    texts = [value.text for value in described]
-    kinds = np.array([value.kind for value in described], np.int64)
-    is_dated = np.isin(kinds, (Kind.DATE, Kind.YEAR)).tolist()
+    texts, kinds, namespaces, last_words, gists, has_notation = zip(*described, strict=True) if described else [()] * 6
     numbers: dict[str, int] = {}
-    twins = [
-        numbers.setdefault(text[:4] if dated else without_notation(text), len(numbers))
-        for text, dated in zip(texts, is_dated, strict=True)
-    ]
     return Values(
-        texts=texts,
-        kinds=kinds,
+        texts=list(texts),
+        kinds=np.array(kinds, np.int64),
         lengths=np.fromiter(map(len, texts), np.int64, len(texts)),
-        namespaces=np.array([value.namespace for value in described], np.int64),
-        last_words=np.array([value.last_word for value in described], np.int64),
-        twins=np.array(twins, np.int64),
+        namespaces=np.array(namespaces, np.int64),
+        last_words=np.array(last_words, np.int64),
+        has_notation=np.array(has_notation, bool),
+        twins=np.array([numbers.setdefault(gist, len(numbers)) for gist in gists], np.int64),
         home_namespaces=np.array([_namespace(description.iri) for description in facts.descriptions], np.int64),
         mentions=find_mentions(facts, texts)[0],
     )

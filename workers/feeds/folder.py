@@ -39,6 +39,7 @@ class Folder:
         """The files that could not be taken in. They have no mark, and are tried again when they change."""
         self._refused_listing: Listing | None = None
         self._is_first_read = True
+        self._conventions = Graph(context).profile.vocabulary.conventions
 
     def read(self, marks: Mapping[str, str]) -> Iterator[Update]:
         if not self._path.is_dir():  # an unmounted disk is not a deletion of everything
@@ -152,6 +153,10 @@ class Folder:
     def _announce(self, subjects: Collection[str]) -> Iterator[Update]:
         """Announce those of these subjects that are entities. Invalidation sees to those that no longer are."""
         graph = Graph(self._context)
+        if graph.profile.vocabulary.conventions != self._conventions:  # so former helper nodes may now be entities
+            self._conventions, database = graph.profile.vocabulary.conventions, self._context.database
+            source_ids = [source.id for source in database.read(sources.of_graph) if source.origin == str(self._path)]
+            subjects = {*subjects, *database.read(parts.subjects_of_sources, source_ids)}
         has_endpoint = graph.has_files and bool(graph.remotes)
         for batch in in_batches(sorted(filter(is_iri, subjects)), 2000):
             found = graph.read(list(map(key_of, batch)), with_incoming=False, answers=())

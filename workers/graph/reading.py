@@ -13,7 +13,6 @@ from models.graph.discovery import may_be_helper
 from models.graph.profile import GraphProfile
 from models.graph.records import RecordReader
 from models.graph.terms import is_iri, key_of
-from models.graph.vocabulary import Role
 from workers.config.store import read_recipe
 from workers.context import Context
 from workers.db.transaction import Transaction
@@ -128,6 +127,7 @@ class Graph:
             partial(read, parts.read_outgoing, fetched.outgoing),
             partial(read, parts.read_incoming, fetched.incoming),
             has_named_helpers=any(map(is_iri, fetched.outgoing)),
+            has_helpers=self.has_files or bool(fetched.outgoing),
         )
 
     def read(
@@ -241,7 +241,7 @@ class Graph:
     def _as_neighbour(self, outgoing: Links) -> Links:
         """What to keep of a neighbour. One with no name keeps a little of all, since any may turn out a name."""
         needed = self.profile.node_links(outgoing)
-        if len(needed) == len(outgoing) or self.profile.vocabulary.terms(needed, Role.LABEL):
+        if len(needed) == len(outgoing) or not self.profile.vocabulary.labels.isdisjoint(needed):
             return needed
         return {predicate: terms[:VALUES_OF_NAMELESS] for predicate, terms in outgoing.items()} | needed
 

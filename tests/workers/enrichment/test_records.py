@@ -1,5 +1,7 @@
 """Records through the whole product: from files, endpoints and Linked Data, and as they are edited."""
 
+import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from tests.support.graphs import EX, PREFIXES, write
 from tests.support.product import labels, sql, summary
 from tests.support.views import ALL_FACTS, snapshot
 from tests.support.web import Reply, Sparql, turtle
+from tests.test_docs import blocks
 from workers.cli.commands.demo import SAMPLE
 from workers.graph import files
 
@@ -151,6 +154,16 @@ def test_an_edit_that_changes_the_conventions_renews_everything(kgbrief):
     assert snapshot("edited.db") == snapshot("fresh.db")
 
 
+def test_helpers_that_a_feed_makes_entities_get_cards(kgbrief, db):
+    Path("feed").mkdir()
+    write("feed/fleet.ttl", FLEET)
+    kgbrief("follow", "feed", "--once")
+    assert EX + "e1" not in labels(db)
+    write("feed/1.added.ttl", ":x :saw :e0, :e1, :e2, :e3, :e4, :e5 .")
+    kgbrief("follow", "feed", "--once")
+    assert EX + "e1" in labels(db)
+
+
 def test_a_refetch_brings_an_edited_helper(kgbrief, db, serve):
     server = serve(Sparql(MUSEUM))
     kgbrief("run", SITE + "object/1", "--source", server.url)
@@ -225,3 +238,14 @@ def test_inspect_prints_settings_that_override_it(kgbrief, db):
 def test_a_graph_that_yields_nothing_is_an_error(kgbrief, db, name, text, cause):
     Path(name).write_text(text)
     assert cause in kgbrief("run", "--source", name, status=1).err
+
+
+def test_the_guide_shows_real_output(kgbrief, db):
+    shutil.copytree(SAMPLE, "workers/sample")
+    commands = blocks("docs/cards.md", "sh")[0].splitlines()
+    printed = "".join(kgbrief(*shlex.split(command)[1:]).out for command in commands).splitlines()
+    assert [line for line in "".join(blocks("docs/cards.md", "text")).splitlines() if line not in printed] == []
+    assert sql(db, blocks("docs/cards.md", "sql")[0])
+    Path("kgbrief.toml").write_text(blocks("docs/cards.md", "toml")[0])
+    kgbrief("run")
+    assert SITE + "object/1/production" in labels(db)

@@ -46,7 +46,7 @@ def _print_decisions(heading: str, decisions: Iterable["Decision"]) -> None:
 
 
 def _print_settings(settings: Mapping[str, list[str]]) -> None:
-    print("\nTo override, put the lines that you change in kgbrief.toml, and run `kgbrief recompute`.")
+    print("\nTo override, put the lines that you change in kgbrief.toml, then `kgbrief recompute` and `kgbrief run`.")
     print('Move a class between "entity" and "helper", or a predicate to another role, such as "fact".\n')
     print("[vocabulary]")
     for name, terms in settings.items():
