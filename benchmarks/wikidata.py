@@ -2,11 +2,12 @@
 
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.common import arguments, print_table, require
+from tests.support import servers
 from tests.support.product import job_states, labels, sql, started
-from tests.support.servers import wait_until
 from tests.support.web import MockServer
 from tests.support.wikidata import WD, Wikidata
 
@@ -53,7 +54,7 @@ def complete_items(db: str, items: int) -> int:
 
 
 def main() -> None:
-    options = arguments(__doc__, items=5000, minute=2.0, hub_links=110_000)
+    options = arguments(__doc__, items=5000, minute=2.0, hub_links=110_000, database="postgresql")
     wikidata = Wikidata(options.minute, lag_minutes=10, cache_minutes=5, cut_share=0.02)
     scholarly = Wikidata(options.minute, cache_minutes=5, cut_share=0.02)
     wikidata.add('wd:P17 rdfs:label "country"@en . wd:P31 rdfs:label "instance of"@en .')
@@ -61,18 +62,25 @@ def main() -> None:
         wikidata.add_hub(item, name, "P31", links=0)
     for item, name in COUNTRIES.items():
         wikidata.add_hub(item, name, "P17", options.hub_links)
-    with tempfile.TemporaryDirectory() as folder, MockServer(wikidata) as server, MockServer(scholarly) as second:
-        db = f"{folder}/kg.db"
-        env = {"KGBRIEF_DB": db, "KGBRIEF_CONTACT": "you@example.org", "PYTHONPATH": str(OFFLINE)}
-        env |= {"KGBRIEF_WIKIDATA_SERVICE": f"{server.url}/sparql,{second.url}/sparql"}
-        with started("follow", f"{server.url}/recentchange", "--source", "wikidata", "--new-only", env=env) as follower:
-            wait_until(lambda: wikidata.seen["stream connections"])
-            publish(wikidata, scholarly, options.items, seconds=40 * options.minute)
-            deadline = time.monotonic() + 600
-            while follower.poll() is None and time.monotonic() < deadline and not wikidata.seen["bans"]:
-                if complete_items(db, options.items) == options.items and job_states(db).keys() == {"done"}:
-                    break
-                time.sleep(2)
+    with ExitStack() as stack:
+        server, second = stack.enter_context(MockServer(wikidata)), stack.enter_context(MockServer(scholarly))
+        env = {"KGBRIEF_CONTACT": "you@example.org", "PYTHONPATH": str(OFFLINE)}
+        env["KGBRIEF_WIKIDATA_SERVICE"] = f"{server.url}/sparql,{second.url}/sparql"
+        if options.database == "sqlite":
+            db = env["KGBRIEF_DB"] = stack.enter_context(tempfile.TemporaryDirectory()) + "/kg.db"
+        else:
+            db = env["KGBRIEF_DB"] = stack.enter_context(servers.postgres()).url
+            env["KGBRIEF_BROKER"] = stack.enter_context(servers.redis()).url
+            stack.enter_context(started("worker", env=env))
+        command = "follow", f"{server.url}/recentchange", "--source", "wikidata", "--new-only"
+        follower = stack.enter_context(started(*command, env=env))
+        servers.wait_until(lambda: wikidata.seen["stream connections"])
+        publish(wikidata, scholarly, options.items, seconds=40 * options.minute)
+        deadline = time.monotonic() + 600
+        while follower.poll() is None and time.monotonic() < deadline and not wikidata.seen["bans"]:
+            if complete_items(db, options.items) == options.items and job_states(db).keys() == {"done"}:
+                break
+            time.sleep(2)
         complete, enriched = complete_items(db, options.items), labels(db)
     hubs = sum(WD + hub in enriched for hub in COUNTRIES)
     seen = wikidata.seen + scholarly.seen
