@@ -1,6 +1,7 @@
 """What somebody without kgbrief would run. Each gets a process of its own, in the folder of a workload.
 
-A baseline imports what it needs and returns its work, whose seconds are printed.
+A baseline imports what it needs and returns its work, whose seconds are printed. A feature has one only where a
+common tool does the same job; `matching_peers` has those of `match`.
 """
 
 import gzip
@@ -17,33 +18,6 @@ def _read(name):
         return rdflib.Graph().parse(stream, format="nt")
 
 
-def enrich():
-    """rdflib, and an ORM commit for each entity; no inference"""
-    from itertools import islice
-
-    from sqlalchemy.orm import Session
-
-    from benchmarks.stock import open_stock_database, to_entity
-
-    def work():
-        graph, engine = _read("graph.nt.gz"), open_stock_database("stock.db")
-        for uri in set(graph.subjects()):
-            triples = (*graph.triples((uri, None, None)), *islice(graph.triples((None, None, uri)), 100))
-            with Session(engine) as session, session.begin():
-                session.add(to_entity(uri, triples))
-
-    return work
-
-
-def read():
-    """sqlite3 reading the summary alone"""
-    import sqlite3
-
-    uris, connection = json.loads(Path("asked.json").read_text())["uris"], sqlite3.connect("command.db")
-    query = "SELECT * FROM report_summaries WHERE uri = ?"
-    return lambda: [json.dumps(connection.execute(query, (uri,)).fetchall()) for uri in uris]
-
-
 def export():
     """pandas, from SQL to CSV"""
     import sqlite3
@@ -52,15 +26,6 @@ def export():
 
     query = "SELECT * FROM report_summaries ORDER BY uri, rank"
     return lambda: pd.read_sql(query, sqlite3.connect("command.db")).to_csv("exported.csv")
-
-
-def link():
-    """spaCy's small entity recogniser alone, which links nothing"""
-    import spacy
-
-    pipeline = spacy.load("en_core_web_sm", enable=["ner"])
-    texts = [json.loads(line)["text"] for line in Path("texts.jsonl").read_text().splitlines()]
-    return lambda: [len(each.ents) for each in pipeline.pipe(texts)]
 
 
 def digest():
@@ -84,11 +49,6 @@ def reconcile():
 
     asked = json.loads(Path("asked.json").read_text())
     return lambda: [process.extract(name, asked["labels"], limit=5) for name in asked["names"]]
-
-
-def match():
-    """rdflib only reading both"""
-    return lambda: (_read("a.nt"), _read("b.nt"))
 
 
 def align():

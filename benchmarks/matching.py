@@ -24,8 +24,42 @@ from models.matching.records import members_of
 from models.matching.results import Match
 from workers.runtime import tune_process
 
-FLOORS = {}
-"""The figure below which the default method fails this benchmark: about a point under what was measured."""
+FLOORS = {
+    "restaurants": 0.98,
+    "person1": 0.99,
+    "person2": 0.85,
+    "doremus-4ht": 0.95,
+    "dbp-fb": 0.97,
+    "dbp-fb, half of the pairs broken": 0.91,
+    "dbp-fb, two thirds broken": 0.85,
+    "amazon-google": 0.72,
+    "dblp-acm": 0.985,
+    "dblp-acm-sparse": 0.95,
+    "walmart-amazon": 0.79,
+    "restaurants, no partners": 0.88,
+    "person1, no partners": 0.98,
+    "dbp-fb, no partners": 0.88,
+    "dblp-acm, no partners": 0.9,
+    "sites": 0.93,
+    "citations": 0.85,
+    "restaurants as one table": 0.91,
+    "person1 as one table": 0.99,
+    "person2 as one table": 0.01,
+    "dblp-acm as one table": 0.78,
+    "equal labels": 0.98,
+    **{f"OAEI {test}": 0.985 for test in (103, 201, 204, 205, 206, 208)},
+    **{f"OAEI {test}": 0.89 for test in (202, 209, 248, 301, 304)},
+    "OAEI 249": 0.85,
+    "conference": 0.685,
+    "diseases": 0.89,
+    "cora, smoothed": 0.4,
+    "cora, smoothed, told the count": 0.44,
+    "email, smoothed": 0.47,
+    "email, smoothed, told the count": 0.44,
+}
+"""The figure below which the default method fails this benchmark: a point or two under what was measured."""
+SMALL_SETS = "restaurants", "person1", "person2", "doremus-4ht"
+"""The sets on which the paper's method is run too."""
 
 
 class Score(NamedTuple):
@@ -52,55 +86,56 @@ def score(results: Iterable[tuple[Case, list[Match]]]) -> Score:
 
 
 def checked(name: str, figure: float) -> str:
-    require(figure >= FLOORS.get(name, 0), f"{name} has {figure:.3f}")
+    require(figure >= FLOORS[name], f"{name} has {figure:.3f}")
     return f"{figure:.3f}"
 
 
-def instance_cases(data: Path) -> Iterator[Case]:
-    for case in (*sets.cases(data / "instance-matching"), *sets.cases(data / "catalogues")):
+def instance_cases(data: Path, only: list[str]) -> Iterator[Case]:
+    for case in sets.instance_cases(data, only):
         yield case
         if case.name == "dbp-fb":
-            yield sets.with_fewer_partners(case, 1 / 3, "half without partners")
+            yield sets.with_fewer_partners(case, 1 / 2, "half of the pairs broken")
+            yield sets.with_fewer_partners(case, 1 / 3, "two thirds broken")
 
 
-def instances(data: Path, by_topics: bool) -> Iterator[list[object]]:
-    for case in instance_cases(data):
-        many = len({ours for ours, _ in case.gold}) < len(case.gold)
+def find_matches(case: Case, method: matching.Method = "propagation") -> list[Match]:
+    return matching.load(method).match(case.networks, Scope(case.classes, many=has_many(case)), NO_DECISIONS)
+
+
+def has_many(case: Case) -> bool:
+    return len({ours for ours, _ in case.gold}) < len(case.gold)
+
+
+def instances(data: Path, only: list[str], by_topics: bool) -> Iterator[list[object]]:
+    for case in instance_cases(data, only):
         with timed() as spent:
-            found = score(
-                [(case, matching.load("propagation").match(case.networks, Scope(case.classes, many), NO_DECISIONS))]
-            )
-        topics = (
-            score([(case, matching.load("topics").match(case.networks, Scope(case.classes, many), NO_DECISIONS))])
-            if by_topics
-            else None
-        )
+            matches = find_matches(case)
+        found = score([(case, matches)])
+        runs_topics = by_topics and case.name in SMALL_SETS
         yield [
-            f"{case.name}, `--many`" if many else case.name,
+            f"{case.name}, `--many`" if has_many(case) else case.name,
             checked(case.name, found.f1),
             f"{found.precision:.3f}",
             f"{found.calibration_error:.3f}",
             f"{found.candidate_recall:.1%}",
             f"{spent.cpu:.1f} s",
-            f"{topics.f1:.3f}" if topics else "",
+            f"{score([(case, find_matches(case, 'topics'))]).f1:.3f}" if runs_topics else "",
         ]
 
 
 def strangers(data: Path) -> Iterator[list[object]]:
-    """How many pairs are accepted when no entity has a partner."""
-    for whole in (*sets.cases(data / "instance-matching"), *sets.cases(data / "catalogues")):
-        if whole.name in ("restaurants", "person1", "dbp-fb", "dblp-acm"):
-            case = sets.with_fewer_partners(whole, 0, "no partners")
-            smaller = min(members_of(*side).sum() for side in zip(case.networks, case.classes, strict=True))
-            accepted = len(
-                accepted_pairs(matching.load("propagation").match(case.networks, Scope(case.classes), NO_DECISIONS))
-            )
-            yield [whole.name, f"{smaller:,}", checked(case.name, 1 - accepted / smaller)]
+    """How many entities are left alone when none has a partner."""
+    for whole in sets.instance_cases(data, ("restaurants", "person1", "dbp-fb", "dblp-acm")):
+        case = sets.with_fewer_partners(whole, 0, "no partners")
+        smaller = min(members_of(*side).sum() for side in zip(case.networks, case.classes, strict=True))
+        yield [whole.name, f"{smaller:,}", checked(case.name, 1 - len(accepted_pairs(find_matches(case))) / smaller)]
 
 
 def duplicates(data: Path) -> Iterator[list[object]]:
-    for name in ("sites", "citations"):
-        network, gold = sets.duplicates(data, name)
+    tables = {name: sets.duplicates(data, name) for name in ("sites", "citations")}
+    for case in sets.instance_cases(data, ("restaurants", "person1", "person2", "dblp-acm")):
+        tables[f"{case.name} as one table"] = sets.as_one_table(case)
+    for name, (network, gold) in tables.items():
         with timed() as spent:
             matches = find_duplicates(network)
         found = sets.grouped_pairs(matches)
@@ -228,13 +263,13 @@ def scale(data: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     options = arguments(
-        __doc__, parts="instances,strangers,duplicates,thesauri,ontologies,communities,scale,topics", wordnet=""
+        __doc__, parts="instances,strangers,duplicates,thesauri,ontologies,communities,scale,topics", wordnet="", sets=""
     )
     tune_process()
     data, parts = options.data, options.parts.split(",")
     if "instances" in parts:
         header = ["set", "F1", "precision", "calibration error", "true partners listed", "CPU", "F1 by topics"]
-        print_table(header, instances(data, "topics" in parts))
+        print_table(header, instances(data, options.sets.split(",") if options.sets else [], "topics" in parts))
     if "strangers" in parts:
         print_table(["set, with no partners", "entities of the smaller graph", "left alone"], strangers(data))
     if "duplicates" in parts:

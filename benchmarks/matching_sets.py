@@ -66,6 +66,11 @@ def cases(folder: Path, only: Collection[str] = ()) -> Iterator[Case]:
         yield Case(name, (read_network(folder / first), read_network(folder / second)), gold, (wanted[0], wanted[1]))
 
 
+def instance_cases(data: Path, only: Collection[str] = ()) -> Iterator[Case]:
+    yield from cases(data / "instance-matching", only)
+    yield from cases(data / "catalogues", only)
+
+
 def without(network: Network, removed: set[str]) -> Network:
     outgoing = {
         iri: {

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks import matching_sets
 from benchmarks.common import arguments
 from benchmarks.matching_sets import Case, cases, diseases, excerpt, misspelt_names, with_fewer_partners
 from models.matching import instances, ontologies, weights
@@ -92,7 +93,7 @@ def fit(model: weights.Model, parts: list[Examples]) -> None:
 
 def instance_cases(data: Path, without: str) -> Iterator[Case]:
     """Each set as it is, with fewer partners and with none, and small excerpts of it."""
-    for case in (*cases(data / "instance-matching"), *cases(data / "catalogues")):
+    for case in matching_sets.instance_cases(data):
         if case.name == "person2" or (without and case.name.startswith(without)):  # Person 2 is not one to one
             continue
         yield case

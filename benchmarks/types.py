@@ -2,16 +2,18 @@
 
 import shutil
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from benchmarks.common import arguments, calibration_error, print_table, timed
+from benchmarks.common import arguments, calibration_error, print_table, require, timed
 from benchmarks.graphs import MemoryGraph, triples_in
 from models.graph.profile import ancestors
 from models.graph.vocabulary import expand
 from tests.support.product import sql
+from workers.config.recipe import Recipe
 from workers.config.settings import load_settings
 from workers.enrichment import running
 from workers.features import connect
@@ -24,12 +26,22 @@ TYPERS = {
     "topics": {"typer": "topics"},
     **{f"miao, {name}": {"typer": "miao", "classifier": name} for name in ("bayes", "forest", "svm")},
 }
+THING = expand("owl:Thing")
 BAGS = (
     "objects",
     "predicates",
     "predicates,subjects",
     *(f"predicates,subjects,{each}" for each in ("keywords", "wordnet", "out", "in")),
 )
+FLOORS = {
+    "dbpedia": 0.92,
+    "dbpedia, five of each class": 0.65,
+    "zhishime": 0.965,
+    "linear": 0.83,
+    "linear, with links": 0.89,
+    "default confidence": 0.9,
+}
+"""The micro F1 under which the default typer fails, and the share that it must get right at the default confidence."""
 
 
 def answers(path: Path) -> dict[str, str]:
@@ -48,23 +60,21 @@ class TypingSet:
         self._classes = ontology.nodes(list(ontology.outgoing))
 
     def trial(
-        self, training: str = "train", parts: int = 1, with_links: bool = False, **recipe: object
+        self, training: str = "train", hidden: Collection[str] = (), with_links: bool = False, **recipe: object
     ) -> tuple[list[str], np.ndarray]:
-        """The class predicted for each tested entity, and the confidence."""
+        """The class predicted for each tested entity, and the confidence. The `hidden` classes are never asserted."""
         shutil.copy(self._base, self._db)
-        known = list(answers(self.folder / f"typing-{training}.tsv").items())
-        settings = load_settings(db=str(self._db), summarizer="none", min_confidence=0, **recipe)
+        known = answers(self.folder / f"typing-{training}.tsv").items()
+        settings = load_settings(db=str(self._db), summarizer="none", **({"min_confidence": 0} | recipe))
         with connect(settings) as context:
             if with_links:
                 loading.load(context, [self.folder / "sameas-known.nt.gz"])
                 loading.load(context, sorted(self.folder.glob("en*.nt.gz")), graph="reference")
-            for part in range(parts):
-                path = self._db.with_name(f"types-{part}.nt")
-                path.write_text(
-                    "".join(f"<{iri}> <{expand('rdf:type')}> <{kind}> .\n" for iri, kind in known[part::parts])
-                )
-                loading.load(context, [path])
-                running.run(context, map(to_submission, self.gold if part == parts - 1 else [known[0][0]]), 1)
+            path = self._db.with_name("types.nt")
+            lines = (f"<{iri}> <{expand('rdf:type')}> <{kind}> .\n" for iri, kind in known if kind not in hidden)
+            path.write_text("".join(lines))
+            loading.load(context, [path])
+            running.run(context, map(to_submission, self.gold), 1)
         rows = sql(
             self._db,
             "SELECT submitted, type, confidence FROM report_types JOIN report_jobs USING (uri) "
@@ -78,7 +88,22 @@ class TypingSet:
     def _with_superclasses(self, iri: str) -> set[str]:
         return {iri, *(each for each in ancestors(iri, self._classes) if each.startswith(expand("dbo:")))}
 
-    def scores(self, **options: object) -> list[str]:
+    def at_default_confidence(self, first_hidden: int | None) -> list[str]:
+        """How the tested entities fare when every third class, counted from `first_hidden`, is never asserted."""
+        gold = list(self.gold.values())
+        hidden = set() if first_hidden is None else set(sorted(set(gold))[first_hidden::3])
+        predicted, _ = self.trial(hidden=hidden, min_confidence=Recipe().min_confidence)
+        is_hidden, is_untyped = np.isin(gold, list(hidden)), np.equal(predicted, "none")
+        is_right = np.array(
+            [ours in self._with_superclasses(true) | {THING} for ours, true in zip(predicted, gold, strict=True)]
+        )
+        is_wrong = ~is_right & ~is_untyped
+        spared = 1 - is_wrong[is_hidden].mean() if hidden else 1
+        require(min(spared, is_right[~is_hidden].mean()) >= FLOORS["default confidence"], f"{self.folder.name} is low")
+        shares = (is_right, np.equal(predicted, gold), is_untyped, is_wrong)
+        return [*(f"{share[~is_hidden].mean():.1%}" for share in shares), f"{spared:.1%}" if hidden else ""]
+
+    def scores(self, floor: float = 0, **options: object) -> list[str]:
         """Micro, macro and hierarchical F1, the challenge's F, and the calibration error."""
         with timed() as spent:
             predicted, confidence = self.trial(**options)
@@ -94,13 +119,14 @@ class TypingSet:
             2 * precision * recall / (precision + recall),
             calibration_error(np.array([each in its for each, its in zip(predicted, theirs, strict=True)]), confidence),
         )
-        return [*(f"{each:.4f}" for each in figures), f"{spent.cpu:.0f} s"]
+        require(figures[0] >= floor, f"micro F1 is {figures[0]:.3f} on {self.folder.name}")
+        return [*(f"{figure:.4f}" for figure in figures), f"{spent.cpu:.0f} s"]
 
 
 def main() -> None:
     options = arguments(
         __doc__,
-        parts="linear,stream,typers,bags,links",
+        parts="linear,unknown,typers,bags,links",
         split="test",
         bags=" ".join(BAGS),
         wordnet="/usr/share/wordnet",
@@ -112,7 +138,10 @@ def main() -> None:
             chinese = TypingSet(options.data / "dbpedia-zh", Path(scratch), options.split, only="zh")
             ways = {"linear": {}, "linear, with links": {"with_links": True}, "miao": {"typer": "miao"}}
             ways["miao, the link wins"] = {"typer": "miao", "with_links": True}
-            print_table(["dbpedia-zh", *header[:2]], ([name, *chinese.scores(**how)[:2]] for name, how in ways.items()))
+            print_table(
+                ["dbpedia-zh", *header[:2]],
+                ([name, *chinese.scores(FLOORS.get(name, 0), **how)[:2]] for name, how in ways.items()),
+            )
         if options.parts == "links":
             return
         dbpedia = TypingSet(options.data / "dbpedia", Path(scratch), options.split)
@@ -122,10 +151,22 @@ def main() -> None:
             "dbpedia, five of each class": (dbpedia, {"training": "train-5shot"}),
             "zhishime": (zhishime, {}),
         }
-        if "stream" in options.parts:
-            trials["zhishime, in ten parts"] = zhishime, {"parts": 10}
         if "linear" in options.parts:
-            print_table(["linear", *header], ([name, *each.scores(**how)] for name, (each, how) in trials.items()))
+            print_table(
+                ["linear", *header],
+                ([name, *graph.scores(FLOORS[name], **how)] for name, (graph, how) in trials.items()),
+            )
+        if "unknown" in options.parts:
+            columns = [
+                "right or a superclass",
+                "exact",
+                "no type",
+                "wrong",
+                "hidden classes' members with no wrong type",
+            ]
+            splits = [(dbpedia, None), (dbpedia, 2), *((zhishime, first) for first in (None, 0, 1, 2))]
+            rows = ([graph.folder.name, first, *graph.at_default_confidence(first)] for graph, first in splits)
+            print_table(["graph", "first hidden class", *columns], rows)
         if "typers" in options.parts:
             rows = ([name, *dbpedia.scores(**how)[:2], zhishime.scores(**how)[3]] for name, how in TYPERS.items())
             print_table(["typer", "dbpedia, micro F1", "macro F1", "zhishime, F"], rows)

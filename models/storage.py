@@ -21,7 +21,13 @@ Model = TypeVar("Model", bound="DataclassInstance")
 FORMAT = 2
 """The format that is written. Format 1 did not record its number."""
 
-ADDED_IN: dict[str, int] = {"typer.examples.checksums": 2, "typer.novelty": 2, "reference.labels": 2}
+ADDED_IN: dict[str, int] = {
+    "typer.examples.checksums": 2,
+    "typer.novelty": 2,
+    "typer.confusion": 2,
+    "typer.classes.overlapping": 2,
+    "reference.labels": 2,
+}
 """The format that introduced a path. In a model of an earlier format, that field has its default."""
 
 RENAMED_IN: dict[str, tuple[int, str]] = {}

@@ -30,6 +30,8 @@ class Classes:
     """For each class, all its superclasses."""
     prior_shift: Floats = empty_field(np.float64)
     """For each label, the log of how much rarer it is among the examples than in the graph."""
+    overlapping: list[list[int]] = field(default_factory=list)
+    """For each class, those that share a member with it. Models of format 1 have none."""
 
     @property
     def label_count(self) -> int:
@@ -116,6 +118,7 @@ def choose_examples(
         iris=iris,
         above=[sorted(numbers[superclass] for superclass in above[iri] if superclass in numbers) for iri in iris],
         prior_shift=np.log(label_sizes / np.minimum(label_sizes, cap)),
+        overlapping=_overlapping(closures.values(), numbers),
     )
     examples = {key: number for number, label in enumerate(labels) for key in members[label][:cap]}
     return classes, dict(sorted(examples.items()))
@@ -137,6 +140,15 @@ def _superclasses(
         }
         for iri, companions in always_with.items()
     }
+
+
+def _overlapping(closures: Collection[set[str]], numbers: Mapping[str, int]) -> list[list[int]]:
+    overlapping: list[set[int]] = [set() for _ in numbers]
+    for closure in closures:
+        together = [numbers[iri] for iri in closure if iri in numbers]
+        for number in together:
+            overlapping[number].update(together)
+    return list(map(sorted, overlapping))
 
 
 def _cap(sizes: Sequence[int]) -> int:

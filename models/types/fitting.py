@@ -54,12 +54,15 @@ def fit_typer(
         folds.append(Fold(tested, fit(matrix[trained], all_labels[trained], classes.label_count)))
         held_out[tested] = folds[-1].scorer.scores(matrix[tested])
     examples = _remember(training_set.keys, matrix[: len(labels)], held_out)
+    confusion = np.zeros((classes.label_count,) * 2, np.int16)
+    np.add.at(confusion, (labels, examples.labels[:, 0]), 1)
     typer = Typer(
         classes=classes,
         columns=columns,
         scorer=fit(matrix, all_labels, classes.label_count),
         examples=examples,
         calibration=_calibrate(held_out, labels, classes, hedging),
+        confusion=confusion,
         accuracy=float(np.mean(examples.labels[:, 0] == labels)),
     )
     return typer, folds

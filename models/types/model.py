@@ -16,6 +16,10 @@ from models.types.scoring import Columns, Scorer
 # An asserted type is doubted if the typer all but rules it out, and is sure of another.
 DOUBTED_BELOW = 0.02
 SURE_FROM = 0.9
+# That means something only for a class that the typer knows well, and seldom takes for that other one.
+MIN_EXAMPLES_TO_DOUBT = 10
+RECOGNISED_FROM = 0.7
+CONFUSED_UP_TO = 0.05
 MIN_COVERAGE = 1e-3
 """Even the strangest entity keeps this chance of having a known class, so that one label is still the likeliest."""
 
@@ -89,6 +93,8 @@ class Typer:
     examples: Examples = field(default_factory=Examples)
     calibration: Calibration = field(default_factory=Calibration)
     novelty: NoveltyDetector = field(default_factory=NoveltyDetector)
+    confusion: Ints = empty_field(np.int16)
+    """For each label (rows), how many of its held-out examples had each label first. Format 1 has none."""
     accuracy: float | None = None
     """The share of held-out examples whose label came first."""
 
@@ -135,6 +141,24 @@ class Typer:
         if not at_odds:
             return Verdict(predicted=prediction)
         deepest = max(at_odds, key=lambda number: classes.depths[number])
-        if beliefs[deepest] < DOUBTED_BELOW and prediction.confidence >= SURE_FROM:
+        if (
+            beliefs[deepest] < DOUBTED_BELOW
+            and prediction.confidence >= SURE_FROM
+            and self._tells_apart(deepest, choice)
+        ):
             return Verdict(doubted=Doubt(classes.iris[deepest], float(beliefs[deepest]), prediction.type))
         return Verdict()
+
+    def _tells_apart(self, asserted: int, likelier: int) -> bool:
+        """Whether two classes exclude each other in this graph, and the typer seldom takes the first for another."""
+        if not len(self.confusion):
+            return True
+        judged_as = self.confusion[self.classes.labels_under(asserted)].sum(axis=0)
+        recognised, confused = (judged_as[self.classes.labels_under(number)].sum() for number in (asserted, likelier))
+        examples = judged_as.sum()
+        return bool(
+            likelier not in self.classes.overlapping[asserted]
+            and examples >= MIN_EXAMPLES_TO_DOUBT
+            and recognised >= RECOGNISED_FROM * examples
+            and confused <= 1 + CONFUSED_UP_TO * examples  # the one may be the entity in question
+        )

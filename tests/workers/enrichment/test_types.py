@@ -59,6 +59,21 @@ def test_the_hierarchy_is_respected(kgbrief, any_db):
     assert kgbrief("train", "types", "--format", "json").json[0]["examples"] == 121
 
 
+def test_a_class_that_was_never_asserted_gets_no_type(kgbrief, db):
+    words = WORDS | {"Star": ["orbit", "light", "dwarf", "nebula"]}
+    stars = "".join(thing(f"star{n}", "Star", words=words) for n in range(30))
+    untyped = "".join(thing(f"{kind}{n}".lower(), kind) for kind in WORDS for n in range(30, 40))
+    kgbrief("run", "--source", write("g.ttl", world(30) + stars + untyped))
+    assert [row for n in range(30) for row in types(db, f"star{n}")] == []
+    assert sum(types(db, f"{kind}{n}".lower()) == [(kind, "predicted")] for kind in WORDS for n in range(30, 40)) >= 27
+
+
+def test_a_type_is_not_doubted_for_a_class_that_it_overlaps_with(kgbrief, db):
+    graph = world(40) + thing("odd", "Painter", "Poet") + thing("both", "Painter", "Painter, :Poet")
+    kgbrief("run", "--source", write("g.ttl", graph + thing("wrong", "River", "Poet")))
+    assert sql(db, "SELECT uri FROM report_doubted_types") == [(EX + "wrong",)]
+
+
 def test_no_entity_is_its_own_type(kgbrief, db):
     graph = world() + thing("Poet", "Poet") + thing("River", "River", "River")
     kgbrief("run", "--source", write("g.ttl", graph), "--min-confidence", 0)
