@@ -107,7 +107,7 @@ def all_done(client: Client, receipt: Receipt) -> bool:
     return {job.state for job in client.wait(receipt)} == {"done"}
 
 
-def measure(load: Workload, interfaces: list[str], spacy_python: str) -> Iterator[list[str]]:
+def measure(load: Workload, interfaces: list[str]) -> Iterator[list[str]]:
     usages: dict[str, dict[str, Usage]] = {}
     for interface, steps in zip(INTERFACES, (by_command, by_worker, by_http, by_client), strict=True):
         for feature, step in steps(load) if interface in interfaces else ():
@@ -118,20 +118,24 @@ def measure(load: Workload, interfaces: list[str], spacy_python: str) -> Iterato
     measured: dict[str, tuple[float, float]] = {}
     for feature, by_interface in usages.items():
         name = feature.split()[0]
-        if name not in measured:
-            python = spacy_python if name == "link" else sys.executable
+        baseline = getattr(baselines, name, None)
+        if baseline and name not in measured:
             with watched() as whole:
-                work = float(run([python, "-P", baselines.__file__, name], env={"PYTHONPATH": str(ROOT)}))
+                work = float(run([sys.executable, "-P", baselines.__file__, name], env={"PYTHONPATH": str(ROOT)}))
             measured[name] = whole.seconds, work
         cells = []
         for interface in INTERFACES:
-            usage, theirs = by_interface.get(interface), measured[name][interface in ("HTTP", "client")]
-            cells.append(f"{usage.seconds:.3g} s, {usage.largest:,} MB, {theirs / usage.seconds:.2g}×" if usage else "")
-        yield [feature, load.sizes[feature], *cells, getattr(baselines, name).__doc__]
+            cell = ""
+            if usage := by_interface.get(interface):
+                cell = f"{usage.seconds:.3g} s, {usage.largest:,} MB"
+                if baseline:
+                    cell += f", {measured[name][interface in ('HTTP', 'client')] / usage.seconds:.2g}×"
+            cells.append(cell)
+        yield [feature, load.sizes[feature], *cells, baseline.__doc__ if baseline else ""]
 
 
 def main() -> None:
-    options = arguments(__doc__, spacy_python=sys.executable, sizes="small,large", interfaces=",".join(INTERFACES))
+    options = arguments(__doc__, sizes="small,large", interfaces=",".join(INTERFACES))
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         warm_up = make_workload(options.data.resolve(), Path(folder, "warm-up"), False)
@@ -141,7 +145,7 @@ def main() -> None:
         for size in options.sizes.split(","):
             load = make_workload(options.data.resolve(), Path(folder, size), size == "large")
             with chdir(load.folder):
-                rows += measure(load, options.interfaces.split(","), options.spacy_python)
+                rows += measure(load, options.interfaces.split(","))
     features = list(dict.fromkeys(row[0] for row in rows))
     print_table(["feature", "input", *INTERFACES, "baseline"], sorted(rows, key=lambda row: features.index(row[0])))
 

@@ -263,7 +263,10 @@ def scale(data: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     options = arguments(
-        __doc__, parts="instances,strangers,duplicates,thesauri,ontologies,communities,scale,topics", wordnet="", sets=""
+        __doc__,
+        parts="instances,strangers,duplicates,thesauri,ontologies,communities,scale,topics",
+        wordnet="",
+        sets="",
     )
     tune_process()
     data, parts = options.data, options.parts.split(",")
