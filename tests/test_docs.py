@@ -119,5 +119,12 @@ def test_the_walk_through_from_a_feed_to_a_report(kgbrief):
     assert "".join(f"{name}|{count}\n" for name, count in rows) == blocks("docs/feeds.md", "text")[0]
 
 
+def test_the_guide_to_matching_shows_real_output(kgbrief):
+    shutil.copytree(ROOT / "examples", "examples")
+    for commands, shown in zip(blocks("docs/matching.md", "sh"), blocks("docs/matching.md", "text"), strict=True):
+        printed = [kgbrief(*shlex.split(line)[1:]).out for line in commands.splitlines()]
+        assert printed[-1] == shown
+
+
 if __name__ == "__main__":
     (ROOT / "docs/commands.md").write_text(reference(), encoding="utf-8")
