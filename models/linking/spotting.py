@@ -19,7 +19,7 @@ from models.linking.names import WORD_GROUPS, Match, Name, word_group
 from models.linking.passages import Passage, Span
 from models.text.inflection import uninflector, without_ending
 from models.text.languages import RARE, function_words, ordinary_zipf_values
-from models.text.words import letters_of, without_possessive
+from models.text.words import letters_of, without_possessive, words_with_possessives
 
 MAX_WORDS_AFTER_DEFINITION = 3
 MAX_INVERTED_WORDS = 3
@@ -249,10 +249,18 @@ class _Scan:
 
 def _defined_spans(passage: Passage) -> Iterator[Span]:
     """The abbreviations that a text defines, and the names that a definition may interrupt."""
+    by_first_word: dict[str, list[str]] = {}
+    for short in passage.definitions:
+        for word in words_with_possessives(short)[:1]:
+            for written in (word, f"{word}'s", f"{word}’s"):
+                by_first_word.setdefault(written, []).append(short)
+    for place in _places_of(passage.words, set(by_first_word)) if by_first_word else ():
+        start = passage.word_starts[place]
+        for short in by_first_word[passage.words[place]]:
+            end = start + len(short)
+            if passage.text.startswith(short, start) and not passage.text[end : end + 1].isalnum():
+                yield start, end
     for short, definition in passage.definitions.items():
-        yield from (
-            match.span() for match in re.finditer(rf"{re.escape(short)}(?<!\w.{{{len(short)}}})(?!\w)", passage.text)
-        )
         bracketed = f" ({short}) "
         if passage.text.startswith(bracketed, definition.end):  # "von Hippel-Lindau (VHL) disease"
             following = passage.words_in((definition.end + len(bracketed), len(passage.text)))[

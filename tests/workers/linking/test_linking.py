@@ -129,3 +129,16 @@ def test_training_on_a_users_examples(kgbrief, links, db):
 def test_names_are_spotted_in_scripts_without_capitals(kgbrief, db, name, text):
     found = kgbrief("link", text, "--reference", write("kb.ttl", f':it rdfs:label "{name}" .'), "--format", "json").json
     assert [(each["mention"], each["uri"]) for each in found] == [(name, EX + "it")]
+
+
+def test_links_follow_new_terms_and_the_kind_of_base(kgbrief, db):
+    def linked(turtle):
+        kgbrief("load", "--reference", write("kb.ttl", turtle))
+        kgbrief("run")
+        return {mention for (mention,) in sql(db, "SELECT mention FROM report_links WHERE uri IS NOT NULL")}
+
+    films = ':a rdfs:label "Inflation" . :b rdfs:label "The Godfather" .'
+    kgbrief("link", "A loose monetary policy fed inflation.", "--reference", write("kb.ttl", films))
+    assert linked(films) == set()
+    terms = ':c rdfs:label "Monetary Policy" . :d rdfs:label "Labour Market" . :e rdfs:label "Interest Rate" .'
+    assert linked(films + terms) == {"monetary policy", "inflation"}
