@@ -44,6 +44,13 @@ def search(
         for form, name, context in zip(forms, names, contexts, strict=True)
     )
     found = _link([Passage(text, base.language()) for text in texts], forms, base, linker)
+    # "JP Morgan" may be one word of a longer name.
+    unfound = [number for number, name in enumerate(names) if not found[number] and name.count(" ") == 1]
+    joined = [names[number].replace(" ", "") for number in unfound]
+    for number, own in zip(
+        unfound, _link([Passage(name, base.language()) for name in joined], joined, base, linker), strict=True
+    ):
+        found[number] = own
     for name, form, own, identified in zip(names, forms, found, _by_identifier(names, base), strict=True):
         if len(letters_of(form)) < len(letters_of(name)):  # "Frankfurt, Kentucky" may be none of the base's Frankfurts
             own[:] = [option._replace(is_exact=False) for option in own]

@@ -7,6 +7,7 @@ from models.linking.weights import shipped
 from tests.support.graphs import EX
 
 BASE = """:KO rdfs:label "Coca-Cola Company (The)" . :MSFT rdfs:label "Microsoft" .
+:JPM rdfs:label "JPMorgan Chase" .
 :MCK rdfs:label "McKesson Corporation" . :c rdfs:label "C" . :cpp rdfs:label "C++" .
 :Q72 rdfs:label "Zürich"@de, "Zurigo"@it ; skos:altLabel "Limmatstadt" . :c12 rdfs:label "Corvane 12" ."""
 
@@ -22,6 +23,7 @@ def find(base_of):
     [
         ("Coca Cola", ["KO"]),
         ("Microsoft Corporation", ["MSFT"]),
+        ("JP Morgan", ["JPM"]),
         ("Acme Corporation", []),
         ("zurich", ["Q72"]),
         ("Zurigo", ["Q72"]),
