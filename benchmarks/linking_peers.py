@@ -13,7 +13,7 @@ from benchmarks.linking_sets import FoundLink, GivenName
 from models.linking.candidates import Candidates, CandidateSources
 from models.linking.features import own_features
 from models.linking.linker import Scores
-from models.linking.names import Match
+from models.linking.names import NameMatch
 from tests.support.knowledge_base import MemoryBase
 
 logging.getLogger().setLevel(logging.WARNING)  # importing Gilda lowers it
@@ -25,7 +25,9 @@ class MostPopular:
     name = "ranked"
     sources = CandidateSources(
         local_names=False,
-        matches=frozenset({Match.TITLE, Match.SHORT_TITLE, Match.ALIAS, Match.REDIRECT, Match.PRIOR}),
+        matches=frozenset(
+            {NameMatch.TITLE, NameMatch.SHORT_TITLE, NameMatch.ALIAS, NameMatch.REDIRECT, NameMatch.PRIOR}
+        ),
         near_matches=False,
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from models.linking.cues import text_cues
 from models.linking.entries import EntityType, Entry
 from models.linking.lookup import MATCHES_WITHOUT_TEXT, Evidence, NameLookup
-from models.linking.names import Match, base_forms, content_stems
+from models.linking.names import NameMatch, base_forms, content_stems
 from models.text.languages import (
     RARE,
     capitalises_nouns,
@@ -28,7 +28,7 @@ MAX_ACRONYM_LENGTH = 5
 
 _DIVIDING_MARK = re.compile(r"[,;:!?()\[\]\"“”|—。、，\t]|(?:(?<=[^\W\d]{5})|(?<=[a-z]{4}))\. | - |--")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_WEAK_MATCHES = 1 << Match.SURNAME | 1 << Match.ABBREVIATION
+_WEAK_MATCHES = 1 << NameMatch.SURNAME | 1 << NameMatch.ABBREVIATION
 
 
 class Case(Enum):
@@ -87,8 +87,8 @@ def appraise(
         commonness=rarest - RARITY_OF_EACH_FURTHER_WORD * max(len(content) - 1, 0),
         familiarity=familiarity,
         share_of_entries=lookup.share_with_word.get((name, language), 0.0),
-        marked=lookup.count((name, language), Match.EXAMPLE),
-        unmarked=lookup.count((name, language), Match.UNMARKED),
+        marked=lookup.count((name, language), NameMatch.EXAMPLE),
+        unmarked=lookup.count((name, language), NameMatch.UNMARKED),
     )
     if is_defined:
         return appearance

@@ -12,7 +12,7 @@ from models.linking import near_matches
 from models.linking.entries import EntityType, Entry
 from models.linking.knowledge_base import KnowledgeBase
 from models.linking.lookup import WHOLE_NAMES, Evidence, NameLookup
-from models.linking.names import Match
+from models.linking.names import NameMatch
 from models.linking.passages import Passage, Span
 from models.linking.queries import Query, Route, to_queries
 
@@ -29,7 +29,7 @@ class CandidateSources:
 
     local_names: bool = True
     """Whether the document's other names are tried."""
-    matches: frozenset[Match] = WHOLE_NAMES
+    matches: frozenset[NameMatch] = WHOLE_NAMES
     near_matches: bool = True
 
 
@@ -83,7 +83,7 @@ class Candidates:
         items: Ints = np.frombuffer(b"".join(blobs), dtype)[spans(starts_of(sizes)[self.entry], sizes[self.entry])]
         return owners_of(starts_of(sizes[self.entry])), items
 
-    def has(self, route: Match | Route) -> Floats:
+    def has(self, route: NameMatch | Route) -> Floats:
         """1 for each candidate that was found in this way, and else 0."""
         return (self.routes >> route & 1).astype(np.float64)
 
@@ -136,7 +136,7 @@ def find_candidates(
         similarities=similarities,
         coverages=coverages,
         containments=containments,
-        query_examples=np.array([lookup.count((query.name, query.language), Match.EXAMPLE) for query in queries]),
+        query_examples=np.array([lookup.count((query.name, query.language), NameMatch.EXAMPLE) for query in queries]),
         entries=[entries[entity] for entity in numbers],
         keys=np.array(list(numbers), np.int64),
     )
@@ -159,7 +159,7 @@ def _is_beaten_by_exact_name(entity: int, own: Mapping[int, Evidence], lookup: N
     """The city is meant by "Zurich" even beside "ETH Zurich". Only people go by a part of their name regardless."""
     if entity in own or lookup.entries[entity].entity_type == EntityType.PERSON:
         return False
-    return any(evidence.has(Match.TITLE) for evidence in own.values())
+    return any(evidence.has(NameMatch.TITLE) for evidence in own.values())
 
 
 def _add_near_matches(

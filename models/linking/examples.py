@@ -12,7 +12,7 @@ from models.arrays import Floats
 from models.graph.terms import key_of
 from models.linking.entries import Entry, name_line
 from models.linking.knowledge_base import KnowledgeBase
-from models.linking.names import NO_ENTITY, Match, Name, base_forms, keyed_names, name_key
+from models.linking.names import NO_ENTITY, Name, NameMatch, base_forms, keyed_names, name_key
 from models.linking.passages import Span
 
 
@@ -49,18 +49,18 @@ class ExampleNames:
     @cached_property
     def rows(self) -> dict[int, list[Name]]:
         """What these names add to the index, by key."""
-        documents: Counter[tuple[int, int, Match]] = Counter()
+        documents: Counter[tuple[int, int, NameMatch]] = Counter()
         rows: dict[int, set[Name]] = {}
         for marked in self.marked:
             entity = key_of(marked.iri) if marked.iri else NO_ENTITY
             # Singular and plural count as one name, which every mention looks up by its base form.
             shared_key = key_of("".join(base_forms(marked.name, marked.language)))
-            documents[shared_key, entity, Match.EXAMPLE] += marked.documents
-            for key, name in keyed_names(marked.name, marked.language, Name(entity, Match.EXAMPLE), is_term=True):
-                if marked.iri and name.match not in (Match.EXAMPLE, Match.VARIANT):
+            documents[shared_key, entity, NameMatch.EXAMPLE] += marked.documents
+            for key, name in keyed_names(marked.name, marked.language, Name(entity, NameMatch.EXAMPLE), is_term=True):
+                if marked.iri and name.match not in (NameMatch.EXAMPLE, NameMatch.VARIANT):
                     rows.setdefault(key, set()).add(name)
         for text, count in self.unmarked.items():
-            documents[name_key(text), NO_ENTITY, Match.UNMARKED] += count
+            documents[name_key(text), NO_ENTITY, NameMatch.UNMARKED] += count
         for (key, entity, match), count in documents.items():
             rows.setdefault(key, set()).add(Name(entity, match, count))
         return {key: sorted(names) for key, names in rows.items()}

@@ -17,11 +17,11 @@ from models.linking.knowledge_base import KnowledgeBase
 from models.linking.language_models import EntryModels, WordModels, local_models, name_models
 from models.linking.linker import Scores
 from models.linking.lookup import WHOLE_NAMES
-from models.linking.names import Match
+from models.linking.names import NameMatch
 from models.linking.passages import Passage
 from models.text.words import bucket, words
 
-_OWN_TITLES = frozenset({Match.TITLE, Match.SHORT_TITLE})
+_OWN_TITLES = frozenset({NameMatch.TITLE, NameMatch.SHORT_TITLE})
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _global_titles(candidates: Candidates) -> list[str]:
     """The title that each query's name redirects to, or else that of its best-known meaning."""
     titles = [query.name for query in candidates.queries]
     is_first = np.arange(len(candidates)) == candidates.starts[candidates.query]
-    best_known = np.flatnonzero(is_first & (candidates.has(Match.SURNAME) == 0))
-    for row in (*best_known, *np.flatnonzero(candidates.has(Match.REDIRECT))):
+    best_known = np.flatnonzero(is_first & (candidates.has(NameMatch.SURNAME) == 0))
+    for row in (*best_known, *np.flatnonzero(candidates.has(NameMatch.REDIRECT))):
         titles[candidates.query[row]] = candidates.entries[candidates.entry[row]].title
     return titles

@@ -12,7 +12,7 @@ from models.linking.candidates import Candidates
 from models.linking.entries import EntityType
 from models.linking.knowledge_base import KnowledgeBase
 from models.linking.language_models import EntryModels, local_models
-from models.linking.names import Match
+from models.linking.names import NameMatch
 from models.linking.passages import Passage
 from models.linking.queries import Route
 
@@ -46,22 +46,22 @@ def own_features(candidates: Candidates, passages: Sequence[Passage], base: Know
 def _route_features(candidates: Candidates) -> Features:
     has, best = candidates.has, candidates.best_of_query
     is_longer_name = has(Route.LONGER_NAME)
-    is_exact = (candidates.routes % (1 << Match.VARIANT) > 0).astype(np.float64)
-    is_variant = has(Match.VARIANT) * (1 - is_exact)
+    is_exact = (candidates.routes % (1 << NameMatch.VARIANT) > 0).astype(np.float64)
+    is_variant = has(NameMatch.VARIANT) * (1 - is_exact)
     return {
-        "title": np.maximum(has(Match.TITLE), has(Match.REDIRECT)),
-        "short_title": has(Match.SHORT_TITLE),
+        "title": np.maximum(has(NameMatch.TITLE), has(NameMatch.REDIRECT)),
+        "short_title": has(NameMatch.SHORT_TITLE),
         # Bases differ in which of these they have, so what is learned of one must hold for the others.
-        "alias": np.maximum.reduce([has(Match.ALIAS), has(Match.DISAMBIGUATION), has(Match.PRIOR)]),
-        "abbreviation": has(Match.ABBREVIATION),
-        "surname": has(Match.SURNAME),
+        "alias": np.maximum.reduce([has(NameMatch.ALIAS), has(NameMatch.DISAMBIGUATION), has(NameMatch.PRIOR)]),
+        "abbreviation": has(NameMatch.ABBREVIATION),
+        "surname": has(NameMatch.SURNAME),
         "variant": is_variant,
         "variant_beside_exact": is_variant * best(is_exact),
         "longer_name": is_longer_name,
         "joined_place": has(Route.JOINED_PLACE),
         "spelled_out": has(Route.SPELLED_OUT),
         "defined": has(Route.DEFINED),
-        "beside_title": best(has(Match.TITLE)) - has(Match.TITLE),
+        "beside_title": best(has(NameMatch.TITLE)) - has(NameMatch.TITLE),
         "beside_longer_name": best(is_longer_name) - is_longer_name,
         "against_definition": candidates.of_queries([query.long_form is not None for query in candidates.queries])
         * (1 - np.maximum(has(Route.DEFINED), has(Route.NEAR))),
@@ -124,7 +124,7 @@ def _popularity_features(candidates: Candidates) -> Features:
     reach = np.where(is_stated, stated, in_links * np.where(is_place, PEOPLE_FOR_A_LINK, 1))
     popularity, linked = np.log1p(reach), np.log1p(in_links)
 
-    is_own_name = candidates.routes % (1 << len(Match)) > 0
+    is_own_name = candidates.routes % (1 << len(NameMatch)) > 0
     has_prior = candidates.total_of_query(candidates.priors) > 0
     weights = np.where(has_prior, candidates.priors, (1 + reach) ** POPULARITY_POWER * is_own_name)
     prior = weights / np.maximum(candidates.total_of_query(weights), 1e-12)

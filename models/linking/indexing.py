@@ -17,8 +17,8 @@ from models.linking.cues import CLASS_WORDS
 from models.linking.entries import EntityType, Entry, Naming, name_line
 from models.linking.names import (
     KeyedName,
-    Match,
     Name,
+    NameMatch,
     abbreviation_key,
     identifier_key,
     keyed_halves,
@@ -50,7 +50,7 @@ class IndexedNode(NamedTuple):
 class _Written(NamedTuple):
     text: str
     language: str
-    match: Match
+    match: NameMatch
     tag: str = ""
     """Its language without the region, if the graph states one."""
 
@@ -61,14 +61,14 @@ def index_node(
     """Index a node. `classes` are its types and their superclasses."""
     vocabulary = profile.vocabulary
     literals = {role: [term for term in vocabulary.terms(outgoing, role) if term[0] == '"'] for role in _READ_ROLES}
-    labels = _written(literals[Role.LABEL], profile.language, Match.TITLE)
-    aliases = _written(literals[Role.ALIAS], profile.language, Match.ALIAS)
-    labels = labels or [_Written(name_from_iri(iri), profile.language, Match.TITLE)]
+    labels = _written(literals[Role.LABEL], profile.language, NameMatch.TITLE)
+    aliases = _written(literals[Role.ALIAS], profile.language, NameMatch.ALIAS)
+    labels = labels or [_Written(name_from_iri(iri), profile.language, NameMatch.TITLE)]
     if target := vocabulary.redirect(iri, outgoing):
-        return IndexedNode(None, _pointing_to([target], labels + aliases, Match.REDIRECT))
+        return IndexedNode(None, _pointing_to([target], labels + aliases, NameMatch.REDIRECT))
     if targets := vocabulary.disambiguation_targets(outgoing):
         bare = [label._replace(text=variants.without_brackets(label.text)) for label in labels]
-        return IndexedNode(None, _pointing_to(targets, bare, Match.DISAMBIGUATION))
+        return IndexedNode(None, _pointing_to(targets, bare, NameMatch.DISAMBIGUATION))
     if not vocabulary.is_entity(iri, outgoing):
         return IndexedNode(None, set())
 
@@ -105,21 +105,21 @@ def _own_names(entry: Entry, written: list[_Written], identifiers: list[str]) ->
         yield from keyed_halves(name.text, entity)
     if entry.naming != Naming.TERM:
         for abbreviation in variants.abbreviations(entry.title, entity_type, entry.in_links):
-            yield abbreviation_key(abbreviation), Name(entity, Match.ABBREVIATION)
+            yield abbreviation_key(abbreviation), Name(entity, NameMatch.ABBREVIATION)
     if entity_type == EntityType.PERSON and (surname := variants.surname(entry.title)):
-        yield from keyed_names(surname, written[0].language, Name(entity, Match.SURNAME), is_term=False)
+        yield from keyed_names(surname, written[0].language, Name(entity, NameMatch.SURNAME), is_term=False)
     for identifier in identifiers:
         if letters_of(identifier) not in ("", letters_of(entry.title)):
-            yield identifier_key(identifier), Name(entity, Match.IDENTIFIER)
+            yield identifier_key(identifier), Name(entity, NameMatch.IDENTIFIER)
 
 
-def _pointing_to(targets: Collection[str], written: list[_Written], match: Match) -> set[KeyedName]:
+def _pointing_to(targets: Collection[str], written: list[_Written], match: NameMatch) -> set[KeyedName]:
     return {
         keyed
         for target in targets
         for name in written
         for keyed in keyed_names(name.text, name.language, Name(key_of(target), match), is_term=False)
-        if keyed[1].match != Match.WORD  # near matches are checked against an entry's own names
+        if keyed[1].match != NameMatch.WORD  # near matches are checked against an entry's own names
     }
 
 
@@ -133,15 +133,15 @@ def _with_variants(given: list[_Written], entity_type: EntityType, is_term: bool
             written.append(variant)
 
     for name in given:
-        if name.match == Match.TITLE:
+        if name.match == NameMatch.TITLE:
             for text in variants.shortened(name.text, entity_type, is_term):
-                add(_Written(text, name.language, Match.SHORT_TITLE, name.tag))
+                add(_Written(text, name.language, NameMatch.SHORT_TITLE, name.tag))
         for text in variants.reordered(name.text, entity_type, is_term):
             add(_Written(text, name.language, name.match, name.tag))
     return written
 
 
-def _written(terms: list[str], language: str, match: Match) -> list[_Written]:
+def _written(terms: list[str], language: str, match: NameMatch) -> list[_Written]:
     """The names in these literals, those in the user's language first."""
     ordered = sorted(map(parse_literal, terms), key=lambda literal: language_rank(literal.language, language))
     return [

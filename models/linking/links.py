@@ -31,7 +31,7 @@ class Link(NamedTuple):
     candidates: Sequence[ScoredEntry] = ()
     """The best few, each with its probability or score."""
     routes: int = 0
-    """A bit for each `Match` and `Route` that led to the entry."""
+    """A bit for each `NameMatch` and `Route` that led to the entry."""
     similarity: float = 0.0
     coverage: float = 0.0
     """That of the `NearMatch` that led to it, if one did."""

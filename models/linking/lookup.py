@@ -8,7 +8,7 @@ from typing import NamedTuple
 from models.graph.terms import key_of
 from models.linking.entries import Entry, Naming, by_popularity
 from models.linking.knowledge_base import KnowledgeBase
-from models.linking.names import Match, Name, abbreviation_key, base_forms, content_stems, name_key, word_key
+from models.linking.names import Name, NameMatch, abbreviation_key, base_forms, content_stems, name_key, word_key
 from models.linking.variants import without_legal_form
 from models.text.inflection import without_ending
 from models.text.languages import ordinary_zipf_values, primary_language
@@ -18,8 +18,8 @@ MAX_CANDIDATES = 60
 """For each name, only the best known are kept."""
 MAX_ABBREVIATION_LENGTH = 8
 FEW_USES = 20
-WHOLE_NAMES = frozenset(match for match in Match if match <= Match.EXAMPLE)
-MATCHES_WITHOUT_TEXT = 1 << Match.REDIRECT | 1 << Match.DISAMBIGUATION | 1 << Match.PRIOR
+WHOLE_NAMES = frozenset(match for match in NameMatch if match <= NameMatch.EXAMPLE)
+MATCHES_WITHOUT_TEXT = 1 << NameMatch.REDIRECT | 1 << NameMatch.DISAMBIGUATION | 1 << NameMatch.PRIOR
 """The bits of the matches whose names are known by their keys alone, and are not among an entry's names."""
 _OF = re.compile(" of (?:the )?")
 _SYMBOL = re.compile("[+#]")
@@ -31,7 +31,7 @@ class Evidence(NamedTuple):
     """How a name leads to one entity."""
 
     routes: int = 0
-    """A bit for each `Match` and `Route` that leads to it."""
+    """A bit for each `NameMatch` and `Route` that leads to it."""
     prior: float = 0.0
     examples: float = 0.0
     """How many training documents link this name to it."""
@@ -75,7 +75,7 @@ def name_keys(name: str, language: str) -> NameKeys:
 class NameLookup:
     """The entities that each of a batch's names leads to, the best known first. Only `matches` count."""
 
-    def __init__(self, names: Collection[NameInLanguage], base: KnowledgeBase, matches: frozenset[Match]) -> None:
+    def __init__(self, names: Collection[NameInLanguage], base: KnowledgeBase, matches: frozenset[NameMatch]) -> None:
         self._keys = {name: name_keys(*name) for name in names}
         self._index = base.names(key for keys in self._keys.values() for key in (*keys.exact, *keys.uninflected))
         rows = {name: self._rows(keys, matches) for name, keys in self._keys.items()}
@@ -92,21 +92,21 @@ class NameLookup:
         for name, key in keys.items():
             self.share_with_word[name] = max(len(index[key]) - FEW_USES, 0) / max(base.size(), 1)
 
-    def count(self, name: NameInLanguage, match: Match) -> float:
+    def count(self, name: NameInLanguage, match: NameMatch) -> float:
         """Return the total weight of one kind of match for a name, whatever it leads to."""
         keys = self._keys[name]
         return sum(
             row.weight for key in keys.exact + keys.uninflected for row in self._index[key] if row.match == match
         )
 
-    def _rows(self, keys: NameKeys, matches: frozenset[Match]) -> list[Name]:
+    def _rows(self, keys: NameKeys, matches: frozenset[NameMatch]) -> list[Name]:
         rows = [row for key in keys.exact for row in self._index[key] if row.match in matches]
-        if Match.VARIANT in matches:
+        if NameMatch.VARIANT in matches:
             rows += [
-                row if row.match == Match.EXAMPLE else Name(row.entity, Match.VARIANT)
+                row if row.match == NameMatch.EXAMPLE else Name(row.entity, NameMatch.VARIANT)
                 for key in keys.uninflected
                 for row in self._index[key]
-                if row.match in matches and row.match != Match.SURNAME
+                if row.match in matches and row.match != NameMatch.SURNAME
             ]
         return rows
 
@@ -119,7 +119,7 @@ def _sift(name: NameInLanguage, found: dict[int, Evidence], entries: Mapping[int
     found = {
         entity: evidence
         for entity, evidence in found.items()
-        if evidence.routes != 1 << Match.VARIANT or not _is_foreign_stem(name, entries[entity])
+        if evidence.routes != 1 << NameMatch.VARIANT or not _is_foreign_stem(name, entries[entity])
     }
     return _without_false_friends(name, found, entries) if found else found
 
@@ -163,7 +163,7 @@ def _gather(rows: list[Name], entries: Mapping[int, Entry]) -> dict[int, Evidenc
     for entity, match, weight in rows:
         if entity in entries:
             routes, prior, examples, *_ = found.get(entity) or Evidence()
-            if match == Match.EXAMPLE:
+            if match == NameMatch.EXAMPLE:
                 found[entity] = Evidence(routes | 1 << match, prior, examples + weight)
             else:
                 found[entity] = Evidence(routes | 1 << match, prior + weight, examples)

@@ -17,7 +17,7 @@ from models.linking.cues import ARTICLES, LEGAL_FORMS
 from models.linking.entries import EntityType, Entry
 from models.linking.knowledge_base import LARGE_BASE, KnowledgeBase, small_base_bonus
 from models.linking.links import Link
-from models.linking.names import Match
+from models.linking.names import NameMatch
 from models.linking.passages import Passage
 from models.linking.queries import Route
 from models.linking.spotting import Spot
@@ -32,6 +32,9 @@ from models.text.languages import (
 
 EVERYDAY_WITH_OTHER_SENSES = 2.5
 """How far above `RARE` a word is sure to have several senses, on the Zipf scale. Set by judgement."""
+
+MAX_REPEATS = 15
+"""The weights were fitted on articles, and say nothing of how often a book repeats a name."""
 
 _DASH = re.compile(r"(?:, [\w. ]{2,15})?(?: \(\w+\))? ?(?:[—–\x97]|--| - |- )")
 _SHARED_WITH_OTHER_MENTIONS = (
@@ -144,7 +147,7 @@ def _document_features(
         longest[meaning] = max(longest.get(meaning, 0), len(name))
     missing_letters = _column([longest[meaning] for meaning in meanings]) - _column(list(map(len, names)))
     return {
-        "repeats": np.log(counts)[same_name],
+        "repeats": np.log(np.minimum(counts, MAX_REPEATS))[same_name],
         "longer_name_elsewhere": (missing_letters > 2).astype(np.float64),
         **{
             f"{name}_on_average": (np.bincount(same_name, features[name]) / counts)[same_name]
@@ -203,20 +206,27 @@ def _link_features(links: list[Link]) -> dict[str, Floats]:
         return (routes & sum(1 << way for way in ways) > 0).astype(np.float64)
 
     in_links = np.log1p(_column([entry.in_links for entry in entries])) / 5
-    is_title = has(Match.TITLE, Match.REDIRECT)
-    is_named = has(Match.TITLE, Match.REDIRECT, Match.ALIAS, Match.DISAMBIGUATION, Match.PRIOR, Match.EXAMPLE)
+    is_title = has(NameMatch.TITLE, NameMatch.REDIRECT)
+    is_named = has(
+        NameMatch.TITLE,
+        NameMatch.REDIRECT,
+        NameMatch.ALIAS,
+        NameMatch.DISAMBIGUATION,
+        NameMatch.PRIOR,
+        NameMatch.EXAMPLE,
+    )
     return {
         "confidence": np.log(confidence / (1 - confidence)) / 2,
         "popularity": np.where(popularity < 0, 0, np.log1p(np.maximum(popularity, 0)) / 5 - 2),
         "in_links": in_links,
-        "in_links_of_guess": in_links * has(Match.SURNAME, Match.ABBREVIATION) * (1 - is_named),
+        "in_links_of_guess": in_links * has(NameMatch.SURNAME, NameMatch.ABBREVIATION) * (1 - is_named),
         "untyped": _column([entry.entity_type == EntityType.UNKNOWN for entry in entries]),
         "title_in_brackets": _column([entry.title.endswith(")") for entry in entries]),
         "title": is_title,
-        "short_title": has(Match.SHORT_TITLE) * (1 - is_named),
-        "surname": has(Match.SURNAME) * (1 - is_named),
-        "abbreviation": has(Match.ABBREVIATION) * (1 - is_named),
-        "variant": has(Match.VARIANT) * (1 - is_named),
+        "short_title": has(NameMatch.SHORT_TITLE) * (1 - is_named),
+        "surname": has(NameMatch.SURNAME) * (1 - is_named),
+        "abbreviation": has(NameMatch.ABBREVIATION) * (1 - is_named),
+        "variant": has(NameMatch.VARIANT) * (1 - is_named),
         "named_in_full": has(Route.LONGER_NAME, Route.SPELLED_OUT),
         "joined_place": has(Route.JOINED_PLACE),
         "defined": has(Route.DEFINED),

@@ -23,7 +23,7 @@ MIN_LETTERS_IN_COMPOUND = 3
 WORD_GROUPS = 64
 
 
-class Match(IntEnum):
+class NameMatch(IntEnum):
     """How a key leads to an entity. The numbers are stored."""
 
     TITLE = 0
@@ -127,7 +127,7 @@ def keyed_names(name: str, language: str, leads_to: Name, is_term: bool) -> Iter
         return  # "Adam" is no inflection of "Adams"
     forms = list(map(uninflector(language), words))
     if forms != written:
-        yield key_of("".join(forms)), Name(leads_to.entity, Match.VARIANT)
+        yield key_of("".join(forms)), Name(leads_to.entity, NameMatch.VARIANT)
         yield from keyed_openings(forms)
     yield from keyed_openings(written)
     if len(forms) == 1 and is_term:
@@ -136,7 +136,7 @@ def keyed_names(name: str, language: str, leads_to: Name, is_term: bool) -> Iter
     if len(forms) > 1 or is_term:
         for form in forms:
             if stem := content_stem(form, language):
-                yield word_key(stem), Name(leads_to.entity, Match.WORD)
+                yield word_key(stem), Name(leads_to.entity, NameMatch.WORD)
 
 
 def _compound_parts(word: str, language: str) -> Iterator[list[str]]:
@@ -151,15 +151,15 @@ def keyed_lower_case(name: str, language: str) -> Iterator[KeyedName]:
     """Yield what tells the spotter that a name of one word is worth a look even where it has no capital."""
     if " " not in name:
         for letters in {letters_of(name), "".join(base_forms(name, language))}:
-            yield key_of(letters), Name(NO_ENTITY, Match.LOWER_CASE)
+            yield key_of(letters), Name(NO_ENTITY, NameMatch.LOWER_CASE)
 
 
 def keyed_openings(words: list[str]) -> Iterator[KeyedName]:
     """Yield what tells the spotter that a name of these folded words may begin here."""
     if len(words) > 1:
-        yield key_of(words[0]), Name(NO_ENTITY, Match.FIRST_WORD, word_group(words[1]))
+        yield key_of(words[0]), Name(NO_ENTITY, NameMatch.FIRST_WORD, word_group(words[1]))
     if 2 < len(words) <= MAX_NAME_WORDS:
-        yield key_of(words[0] + words[1]), Name(NO_ENTITY, Match.OPENING, len(words))
+        yield key_of(words[0] + words[1]), Name(NO_ENTITY, NameMatch.OPENING, len(words))
 
 
 def keyed_halves(name: str, entity: int) -> Iterator[KeyedName]:
@@ -167,4 +167,4 @@ def keyed_halves(name: str, entity: int) -> Iterator[KeyedName]:
     letters = letters_of(name)
     if len(letters) >= MIN_LETTERS_FOR_TYPOS:
         for key in half_keys(letters, len(letters)):
-            yield key, Name(entity, Match.HALF)
+            yield key, Name(entity, NameMatch.HALF)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from models.linking.entries import EntityType
-from models.linking.names import Match
+from models.linking.names import NameMatch
 from models.linking.passages import Passage, Span
 from models.text.words import words_with_possessives
 
@@ -16,16 +16,16 @@ NO_QUERY = -1
 
 
 class Route(IntEnum):
-    """How a candidate was found, if not by a `Match` of the query's own name."""
+    """How a candidate was found, if not by a `NameMatch` of the query's own name."""
 
-    LONGER_NAME = len(Match)
-    JOINED_PLACE = len(Match) + 1
-    SPELLED_OUT = len(Match) + 2
+    LONGER_NAME = len(NameMatch)
+    JOINED_PLACE = len(NameMatch) + 1
+    SPELLED_OUT = len(NameMatch) + 2
     """By a name of the document that has the query as its initials."""
-    DEFINED = len(Match) + 3
+    DEFINED = len(NameMatch) + 3
     """By the long form that the document gives for an abbreviation."""
-    NEAR = len(Match) + 4
-    TYPO = len(Match) + 5
+    NEAR = len(NameMatch) + 4
+    TYPO = len(NameMatch) + 5
     """A near match that is one edit away."""
 
 

@@ -7,7 +7,7 @@ from models.linking.candidates import find_candidates
 from models.linking.entries import Entry, by_popularity
 from models.linking.knowledge_base import KnowledgeBase
 from models.linking.lookup import WHOLE_NAMES, NameLookup
-from models.linking.names import Match, identifier_key
+from models.linking.names import NameMatch, identifier_key
 from models.linking.passages import Passage
 from models.linking.queries import Route
 from models.linking.ranked import RankedLinker
@@ -82,7 +82,8 @@ def _link(passages: list[Passage], names: list[str], base: KnowledgeBase, linker
     for row in (~is_near | is_similar | (candidates.coverages > 0.999)).nonzero()[0]:
         entry, number = candidates.entries[candidates.entry[row]], candidates.document[row]
         is_exact = not is_near[row]
-        if candidates.routes[row] == 1 << Match.VARIANT:  # "Tumours" are "Tumor", but "Ann Peters" is not "Ann Peter"
+        # "Tumours" are "Tumor", but "Ann Peters" is not "Ann Peter".
+        if candidates.routes[row] == 1 << NameMatch.VARIANT:
             is_exact = entry.is_term(base.is_vocabulary()) or without_legal_form(names[number]) != names[number]
         found[number].append(Found(entry, float(probabilities[row]), is_exact, bool(is_typo[row])))
     return found
@@ -91,6 +92,6 @@ def _link(passages: list[Passage], names: list[str], base: KnowledgeBase, linker
 def _by_identifier(names: Sequence[str], base: KnowledgeBase) -> list[list[Entry]]:
     keys = list(map(identifier_key, names))
     index = base.names(keys)
-    entities = [{row.entity for row in index[key] if row.match == Match.IDENTIFIER} for key in keys]
+    entities = [{row.entity for row in index[key] if row.match == NameMatch.IDENTIFIER} for key in keys]
     entries = base.entries(entity for own in entities for entity in own)
     return [[entries[entity] for entity in own if entity in entries] for own in entities]

@@ -15,7 +15,7 @@ from models.graph.terms import key_of
 from models.linking.appearance import MAX_COMMONNESS_IN_LOWER_CASE, Appearance, appraise
 from models.linking.knowledge_base import KnowledgeBase
 from models.linking.lookup import WHOLE_NAMES, NameLookup
-from models.linking.names import WORD_GROUPS, Match, Name, word_group
+from models.linking.names import WORD_GROUPS, Name, NameMatch, word_group
 from models.linking.passages import Passage, Span
 from models.text.inflection import uninflector, without_ending
 from models.text.languages import RARE, function_words, ordinary_zipf_values
@@ -24,7 +24,9 @@ from models.text.words import letters_of, without_possessive, words_with_possess
 MAX_WORDS_AFTER_DEFINITION = 3
 MAX_INVERTED_WORDS = 3
 
-_MAYBE_LOWER_CASE = frozenset({Match.LOWER_CASE, Match.REDIRECT, Match.DISAMBIGUATION, Match.PRIOR, Match.EXAMPLE})
+_MAYBE_LOWER_CASE = frozenset(
+    {NameMatch.LOWER_CASE, NameMatch.REDIRECT, NameMatch.DISAMBIGUATION, NameMatch.PRIOR, NameMatch.EXAMPLE}
+)
 _MAY_JOIN = 1 << WORD_GROUPS
 """A further group, of capitalised words. Two of them may be one word in the base, as "La Porte" may."""
 _ABBREVIATION = re.compile(r"[A-Z](?<![\w.].)(?:\.(?:[A-Z][a-z]{0,2}\.)+|[a-z]{1,4}\.(?![^\s,)'’])|[A-Z]{1,7}\b)")
@@ -99,9 +101,9 @@ class _Index:
     def _note(self, letters: str, rows: list[Name]) -> None:
         followers = 0
         for entity, match, weight in rows:
-            if match == Match.FIRST_WORD:
+            if match == NameMatch.FIRST_WORD:
                 followers |= 1 << int(weight)
-            elif match == Match.OPENING:
+            elif match == NameMatch.OPENING:
                 self.lengths.setdefault(letters, set()).add(int(weight))
             elif entity and match in WHOLE_NAMES:
                 self.names.add(letters)

@@ -7,7 +7,7 @@ from models.graph.profile import ancestors
 from models.graph.terms import is_iri, key_of
 from models.linking.indexing import index_node
 from models.linking.knowledge_base import LARGE_BASE, SAMPLED_ENTRIES, are_mostly_terms, count_words, to_background
-from models.linking.names import NO_ENTITY, Match, Name, name_key
+from models.linking.names import NO_ENTITY, Name, NameMatch, name_key
 
 
 class MemoryBase:
@@ -32,7 +32,7 @@ class MemoryBase:
         self._is_vocabulary = are_mostly_terms(sample, language)
 
     def add_prior(self, name, iri, weight):
-        self.rows[name_key(name)].append(Name(key_of(iri), Match.PRIOR, weight))
+        self.rows[name_key(name)].append(Name(key_of(iri), NameMatch.PRIOR, weight))
 
     def names(self, keys):
         return {key: self.rows.get(key, []) for key in keys}

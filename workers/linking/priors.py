@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from models.graph.terms import key_of
-from models.linking.names import Match, Name, keyed_openings, name_key
+from models.linking.names import Name, NameMatch, keyed_openings, name_key
 from models.text.words import letters_of, words_with_possessives
 from workers.context import Context
 from workers.db.transaction import Transaction
@@ -40,7 +40,7 @@ def _to_rows(listed: list[ListedName]) -> list[NameRow]:
     weights: dict[tuple[int, int], float] = defaultdict(float)
     for row in listed:
         weights[name_key(row.name), key_of(row.iri)] += row.weight
-    keyed = {(key, Name(entity, Match.PRIOR, weight)) for (key, entity), weight in weights.items()}
+    keyed = {(key, Name(entity, NameMatch.PRIOR, weight)) for (key, entity), weight in weights.items()}
     for row in listed:
         keyed.update(keyed_openings(list(map(letters_of, words_with_possessives(row.name)))))
     return sorted(NameRow(key, entity, int(match), weight, FROM_USER) for key, (entity, match, weight) in keyed)

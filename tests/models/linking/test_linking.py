@@ -121,6 +121,10 @@ def test_given_mentions_get_near_matches(terms, mention, expected):
     assert linked(terms, mention, [(0, len(mention))]).get(mention) == expected
 
 
+def test_a_name_is_linked_however_often_a_text_repeats_it(names):
+    assert linked(names, "He left Apple. " * 3000) == {"Apple": "apple"}
+
+
 def test_every_label_of_the_sample_links_to_its_entity(base_of):
     base = base_of(SAMPLE.read_text(encoding="utf-8"))
     assert len(base.by_key) > 60

@@ -1,7 +1,7 @@
 """The stored names and entries of the knowledge base, and the nodes that they have yet to take in."""
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -23,7 +23,18 @@ JOURNAL = Journal[int]("index", tables.state.c.index_revision)
 _LAST = chr(sys.maxunicode)
 
 
+class StoredName(NamedTuple):
+    """What a key leads to. `kind` is a `NameMatch`."""
+
+    key: int
+    entity: int
+    kind: int
+    weight: float
+
+
 class NameRow(NamedTuple):
+    """A `StoredName`, with the node that gave it."""
+
     key: int
     entity: int
     kind: int
@@ -108,9 +119,9 @@ def replace_names(transaction: Transaction, origins: Collection[int], new_names:
     return {row[0] for row in set(old_names).symmetric_difference(new_names)}
 
 
-def read_names(transaction: Transaction, keys: Collection[int]) -> list[tuple[int, int, int, float]]:
-    """Return the key, entity, kind and weight of each name that has one of these keys."""
-    return transaction.rows(_READ_NAMES, keys=keys)
+def read_names(transaction: Transaction, keys: Collection[int]) -> Iterator[StoredName]:
+    """Return each name that has one of these keys."""
+    return map(StoredName._make, transaction.rows(_READ_NAMES, keys=keys))
 
 
 def read_entries(transaction: Transaction, keys: Collection[int]) -> dict[int, bytes]:
