@@ -50,7 +50,7 @@ def as_records(network: Network) -> Network:
 
 
 def members_of(network: Network, of_class: str | None) -> Flags:
-    """Mark the members of a class and its subclasses; or, with no class, all entities."""
+    """Mark the members of a class and its subclasses; or, with no class, all entities. None is deprecated."""
     is_member = np.zeros(len(network.iris), bool)
     if of_class is None:
         is_member[network.entities()] = True
@@ -60,7 +60,9 @@ def members_of(network: Network, of_class: str | None) -> Flags:
     classes = {network.numbers.get(of_class, -1)}
     while subclasses := set(_subjects_of(subclass_edges, classes).tolist()) - classes:
         classes |= subclasses
-    is_member[_subjects_of(type_edges, classes)] = True
+    is_deprecated = network.profile.vocabulary.is_deprecated
+    members = _subjects_of(type_edges, classes).tolist()
+    is_member[[node for node in members if not is_deprecated(network.outgoing[network.iris[node]])]] = True
     return is_member
 
 

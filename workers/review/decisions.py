@@ -1,6 +1,7 @@
 """Making decisions, and taking them back."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from models.graph.terms import key_of
 from models.matching import Decisions
@@ -10,6 +11,8 @@ from workers.errors import InputError
 from workers.graph.changes import DecisionsChanged
 from workers.graph.invalidation import invalidate
 from workers.graph.store import parts
+from workers.inputs.tables import read_table
+from workers.inputs.text import name_of, read_lines
 from workers.inputs.uris import spellings
 from workers.review import store
 from workers.review.store import Decision as Decision
@@ -31,6 +34,27 @@ def to_decision(context: Context, uri: str, match: str | None, of_type: str | No
     if decision.uri == decision.other:
         raise InputError(f"{uri} cannot be its own {decision.kind}")
     return decision
+
+
+def read_decisions(context: Context, path: Path, accepted: bool | None) -> list[Decision]:
+    """Read a table with the column `uri`, and `match` or `type`. A row that is at fault goes to the listener."""
+    name, made = name_of(path), []
+    try:
+        table = read_table(
+            read_lines(path, context.settings.encoding), lambda fault: context.refuse(f"{name}: {fault}")
+        )
+        header = [heading.lower() for heading in table.header]
+        if "uri" not in header or ("match" in header) == ("type" in header):
+            raise ValueError("it needs the column uri, and either match or type")
+        for line, cells in table.rows:
+            row = dict(zip(header, cells, strict=True))
+            try:
+                made.append(to_decision(context, row["uri"], row.get("match"), row.get("type"), accepted))
+            except InputError as error:
+                context.refuse(f"{name}: line {line}: {error}")
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from error
+    return made
 
 
 def decide(context: Context, decisions: Sequence[Decision]) -> list[int]:

@@ -198,3 +198,21 @@ def test_rows_of_two_tables_with_one_name_are_matched_by_their_values(kgbrief, d
         Path(folder, "towns.csv").write_text("id,Name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(names)))
     kgbrief("match", "a/towns.csv", "b/towns.csv")
     assert sorted(sql(db, "SELECT label, match_label FROM report_matches")) == sorted(zip(NAMES, NAMES, strict=True))
+
+
+def test_a_printed_table_of_pairs_is_rejected_at_once(kgbrief, db):
+    files = write("a.ttl", towns(EX, "in")), write("b.ttl", towns(OTHER, "town"))
+    header, *rows = kgbrief("match", *files, "--format", "csv").out.splitlines()
+    saved = "\r\n".join(["\ufeff" + header.upper(), *rows[:3], "", rows[3].replace(OTHER, OTHER + "typo")])
+    Path("wrong.csv").write_text(saved.replace(",", ";"), encoding="utf-8")
+    assert "line 6" in kgbrief("reject", "--input", "wrong.csv", status=1).err
+    rejected = set(sql(db, "SELECT uri, other FROM report_decisions"))
+    assert rejected == {tuple(row.split(",")[:2]) for row in rows[:3]}
+    assert rejected.isdisjoint(sql(db, "SELECT uri, match FROM report_matches"))
+
+
+def test_a_deprecated_member_of_a_class_is_no_target(kgbrief, db):
+    files = write("a.ttl", towns(EX, "in")), write("b.ttl", towns(OTHER, "town") + f"<{OTHER}t0> owl:deprecated true .")
+    for options in ([], ["--class-a", EX + "Town", "--class-b", OTHER + "Town"]):
+        partners = {pair["match"] for pair in kgbrief("match", *files, *options, "--format", "json").json}
+        assert OTHER + "t1" in partners and OTHER + "t0" not in partners
