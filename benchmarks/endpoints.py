@@ -18,7 +18,7 @@ from api_client.addresses import AddressGuard, origin_of
 from api_client.entities import Document, Fetched, Links
 from api_client.rdf import Triple
 from api_client.sparql import Endpoint, SparqlSource
-from api_client.sparql.incoming import HUB_SIZE, PROBE_LIMIT
+from api_client.sparql.incoming import PROBE_LIMIT, SORT_LIMIT
 from api_client.web import Web
 from benchmarks.common import arguments, dbpedia_files, entities_with_abstracts, print_table, require, timed
 from benchmarks.graphs import triples_in
@@ -99,6 +99,7 @@ def write_hard_cases(path: Path) -> list[str]:
     lines += [f':large :p{number % 7} "value {number}" .' for number in range(12_000)]
     lines += [f":fan{number} :likes :hub ." for number in range(PROBE_LIMIT + 1)]
     lines += [f':hub <{LABEL}> "hub"@{tag} .' for tag in ("de", *(f"qa{letter}" for letter in "abcdefghijk"))]
+    lines += [f":fan{number} :follows :hub ." for number in range(SORT_LIMIT)]
     lines += [":large :avoids :hub ; :watches :hub ."]
     for number in range(100):
         authors = " ".join(f'[ :name "author {place} of {number}" ]' for place in range(number % 9))
@@ -131,7 +132,7 @@ class Files:
         return (comparable(fetched.outgoing), fetched.helpers) == (comparable(own.outgoing), own.blank_nodes)
 
     def has_same_incoming(self, fetched: Fetched) -> bool:
-        """A hub may have any 100 subjects of a predicate. Other entities must have the first 100."""
+        """Each predicate must have its first 100 subjects, or any 100 if they are too many to sort."""
         everything = {predicate: sorted(set(terms)) for predicate, terms in self.incoming.get(fetched.iri, {}).items()}
         first = {predicate: terms[:INCOMING_CAP] for predicate, terms in everything.items()}
         found = fetched.incoming or {}
@@ -139,7 +140,7 @@ class Files:
             return False
         for predicate, terms in found.items():
             named = {term for term in terms if not blank_nodes.is_blank(term)}
-            allowed = everything if self.links_to(fetched.iri) > HUB_SIZE else first
+            allowed = everything if len(everything[predicate]) > SORT_LIMIT else first
             if len(terms) != len(first[predicate]) or not named <= set(allowed[predicate]):
                 return False
         return True

@@ -18,6 +18,8 @@ HUB_SIZE = 1000
 """An entity with more incoming triples than this is a hub, and is asked about one predicate at a time."""
 PROBE_LIMIT = 100_000
 """How many triples the server may read to answer one count."""
+SORT_LIMIT = 5000
+"""How many of a hub's subjects the server sorts for each predicate. Up to this, the same are kept as from files."""
 PREDICATES_PER_QUERY = 40
 SLOW_SECONDS = 10.0
 
@@ -88,7 +90,8 @@ class IncomingFetcher:
     def _fetch_hub(self, hub: str) -> Incoming:
         # One more than the cap shows whether any were left out.
         branches = [
-            f"{{ SELECT DISTINCT ?s WHERE {{ ?s {predicate} {hub} }} LIMIT {self._cap + 1} }} BIND({predicate} AS ?p)"
+            f"{{ SELECT ?s WHERE {{ {{ SELECT DISTINCT ?s WHERE {{ ?s {predicate} {hub} }} LIMIT {SORT_LIMIT} }} }} "
+            f"ORDER BY STR(?s) LIMIT {self._cap + 1} }} BIND({predicate} AS ?p)"
             for predicate in self._predicates_of(hub)
         ]
         rows: list[Row] = []

@@ -73,6 +73,12 @@ def test_a_quick_server_gives_a_hubs_rare_predicates(serve, monkeypatch):
     assert sorted(map(len, hub.incoming.values())) == [1] * 50 + [100]
 
 
+def test_a_small_hub_keeps_the_same_subjects_as_from_a_file(serve):
+    fans = [f"{EX}fan{number}" for number in range(1500)]
+    server = serve(Sparql(PREFIXES + "".join(f"<{fan}> :likes :hub ." for fan in fans)))
+    assert source_at(server).describe([EX + "hub"])[EX + "hub"].incoming == {EX + "likes": sorted(fans)[:100]}
+
+
 def test_a_hub_is_found_behind_many_middling_entities(serve, wikidata):
     wikidata.add_hub("Q5", "human", "P31", links=1200)
     items = [f"Q{number}" for number in range(10, 30)]
