@@ -30,7 +30,8 @@ def reference():
         name: CliRunner().invoke(app, [name, "--help"], prog_name="kgbrief", terminal_width=200).output
         for name in get_command(app).commands
     }
-    lines = {name: [re.sub(r"(?<=\S) {2,}", "  ", line) for line in text.splitlines()] for name, text in helps.items()}
+    unwrapped = {name: re.sub(r"\n {20,}", "  ", text) for name, text in helps.items()}
+    lines = {name: re.sub(r"(?<=\S) {2,}", "  ", text).splitlines() for name, text in unwrapped.items()}
     shared = [
         line for line in lines["run"] if line.startswith("  -") and sum(line in each for each in lines.values()) > 5
     ]

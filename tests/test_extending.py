@@ -37,13 +37,13 @@ class LastFirst:
 SUMMARIZER: Summarizer = LastFirst()
 """
 FEED = """
-from api_client.feeds.feed import Change, Update
+from api_client.feeds.feed import Announcement, Update
 
 class Bell:
     pause = None
 
     def read(self, marks):
-        yield Update([Change("http://kb.example/rung")])
+        yield Update([Announcement("http://kb.example/rung")])
 """
 ADDITIONS = {
     "api_client/shelf.py": (SOURCE, "workers/graph/remote/kinds.py", 'KINDS["shelf"] = "api_client.shelf:Shelf"'),

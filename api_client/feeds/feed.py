@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 ChangeKind = Literal["created", "edited", "deleted", "published"]
 
 
-class Change(NamedTuple):
+class Announcement(NamedTuple):
     """A feed's news about one entity."""
 
     iri: str
@@ -21,7 +21,7 @@ class Change(NamedTuple):
 class Update(NamedTuple):
     """A step through a feed: the changes in it, the position after it, and what could not be read."""
 
-    changes: Sequence[Change] = ()
+    changes: Sequence[Announcement] = ()
     marks: Mapping[str, str | None] = {}
     """What to remember in order to go on from here. It is saved with the jobs; None forgets a mark."""
     problems: Sequence[str] = ()

@@ -10,7 +10,7 @@ import orjson
 
 from api_client.entities import Document, Links
 from api_client.errors import FetchError, HostUnavailable, NeverWorks, NotFound, TryLater
-from api_client.feeds.feed import Change, Update, parse_timestamp
+from api_client.feeds.feed import Announcement, Update, parse_timestamp
 from api_client.rdf.answers import ACCEPT, read_answer
 from api_client.rdf.contexts import ContextLoader, refuse_context
 from api_client.web import Answer, Web
@@ -88,7 +88,7 @@ class LinkedDataEventStream:
         if postponed:
             raise postponed
 
-    def _visit(self, url: str, pages: Mapping[str, str], settings: Links) -> tuple[list[Change], dict[str, str]]:
+    def _visit(self, url: str, pages: Mapping[str, str], settings: Links) -> tuple[list[Announcement], dict[str, str]]:
         """Read a page into its new members, and the marks of itself and of its new links. Updates `settings`."""
         before = _OpenPage.from_mark(pages[url])
         answer = self._web.fetch(url, ACCEPT, before.etag)
@@ -148,7 +148,7 @@ def _stream_settings(page: Document) -> Links:
     return settings
 
 
-def _change(page: Document, member: str, settings: Links) -> Change:
+def _change(page: Document, member: str, settings: Links) -> Announcement:
     def follow(path: list[str]) -> list[str]:
         nodes = [member]
         for step in path:
@@ -160,7 +160,7 @@ def _change(page: Document, member: str, settings: Links) -> Change:
     kinds = follow(settings.get("versionDeletePath", [RDF + "type"]))
     is_deleted = settings.get("versionDeleteObject", [_DELETE])[0] in kinds
     at = parse_timestamp(_text(moments[0])) if moments else None
-    return Change(entity[0], "deleted" if is_deleted else "published", at)
+    return Announcement(entity[0], "deleted" if is_deleted else "published", at)
 
 
 def _text(term: str) -> str:

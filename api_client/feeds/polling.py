@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from api_client.feeds.feed import Change, Update, parse_timestamp
+from api_client.feeds.feed import Announcement, Update, parse_timestamp
 from api_client.rdf import literal
 from api_client.sparql import Endpoint, Row, iri_list
 
@@ -43,7 +43,7 @@ class ModifiedSince:
         while rows := self._endpoint.select(
             f"SELECT ?s ?o WHERE {{ {pattern} {after} }} ORDER BY ?o STR(?s) LIMIT {PAGE_SIZE}"
         ):
-            changes = [Change(row.s.value, at=parse_timestamp(row.o.value)) for row in rows if row not in seen]
+            changes = [Announcement(row.s.value, at=parse_timestamp(row.o.value)) for row in rows if row not in seen]
             marks = {}
             horizon = 0.0
             # One date in the far future must not make every later change look old.

@@ -9,7 +9,7 @@ from httpx_sse import EventSource
 
 from api_client.addresses import host_of
 from api_client.errors import NeverWorks, TryLater
-from api_client.feeds.feed import Change, Update, parse_timestamp
+from api_client.feeds.feed import Announcement, Update, parse_timestamp
 from api_client.web import Web
 
 MAX_EVENT_BYTES = 16 << 20
@@ -18,7 +18,7 @@ _CREATIONS = {"create", "created", "new"}
 _EDITS = {"edit", "edited", "update", "updated", "change", "changed", "modify", "modified"}
 _ACTION_FIELDS = ("type", "action", "op", "operation")
 
-Interpreter = Callable[[str, Any], Sequence[Change]]
+Interpreter = Callable[[str, Any], Sequence[Announcement]]
 """A function from an event's name and its data to changes. Raises ValueError for an event that makes no sense."""
 
 
@@ -81,7 +81,7 @@ def pick(data: Any, path: str) -> Any:
 def by_field(field: str) -> Interpreter:
     """An interpreter of events that are a bare URI, or JSON with the URI in `field`."""
 
-    def interpret(name: str, data: Any) -> Sequence[Change]:
+    def interpret(name: str, data: Any) -> Sequence[Announcement]:
         if pick(data, "meta.domain") == "canary":
             return ()
         uri = data if isinstance(data, str) else pick(data, field)
@@ -92,9 +92,9 @@ def by_field(field: str) -> Interpreter:
         actions = {name, *(str(pick(data, key)).lower() for key in _ACTION_FIELDS)}
         at = parse_timestamp(pick(data, "timestamp") or pick(data, "time"))
         if pick(data, "deleted") is True or actions & _DELETIONS:
-            return [Change(uri, "deleted", at)]
+            return [Announcement(uri, "deleted", at)]
         if actions & _CREATIONS:
-            return [Change(uri, "created", at)]
-        return [Change(uri, "edited" if actions & _EDITS else "published", at)]
+            return [Announcement(uri, "created", at)]
+        return [Announcement(uri, "edited" if actions & _EDITS else "published", at)]
 
     return interpret

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from api_client import iris
-from api_client.feeds.feed import Change, ChangeKind, parse_timestamp
+from api_client.feeds.feed import Announcement, ChangeKind, parse_timestamp
 from api_client.feeds.sse import Interpreter, pick
 
 URL = "https://stream.wikimedia.org/v2/stream/recentchange"
@@ -17,7 +17,7 @@ _NAMESPACE_PREFIX = re.compile(r"[^:]+:\S")
 def recent_changes(wikis: Collection[str] = (), namespaces: Collection[int] = (0,)) -> Interpreter:
     """An interpreter of the events of these wikis, which are names such as `enwiki`, or servers. None means all."""
 
-    def interpret(_: str, event: Any) -> Sequence[Change]:
+    def interpret(_: str, event: Any) -> Sequence[Announcement]:
         if not isinstance(event, dict):
             raise ValueError("it is not a JSON object")
         wiki = str(event.get("wiki"))
@@ -30,7 +30,7 @@ def recent_changes(wikis: Collection[str] = (), namespaces: Collection[int] = (0
         changes = []
         for title, kind in _changed_pages(event, namespaces):
             if iri := _iri(wiki, server, title):
-                changes.append(Change(iri, kind, at, _revision(event)))
+                changes.append(Announcement(iri, kind, at, _revision(event)))
         return changes
 
     return interpret

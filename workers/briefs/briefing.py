@@ -132,6 +132,7 @@ class Briefer:
 
 def _heading(card: Record) -> Heading:
     kind = None
-    for row in card["types"][:1]:
+    if card["types"]:
+        row = card["types"][0]
         kind = f"probably {row['type_label']}" if row["origin"] in PREDICTED_ORIGINS else row["type_label"]
     return Heading(card["uri"], card["label"], kind, card.get("description") or card.get("abstract"))

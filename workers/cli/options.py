@@ -100,5 +100,5 @@ SERVING: Group = {
     )
 }
 WAITING: Group = {"max_wait": _text("SECONDS", "Give up once nothing has moved for this long. Default: 60.")}
-TEXT_LANGUAGE: Group = {"language": _text("TAG", "The language of the text. Default: that of the labels.")}
+TEXT_LANGUAGE: Group = {"language": _text("TAG", "The language of the text. Default: detected.")}
 PIPELINE: Group = SOURCES | SHRINKING | RECIPE | FETCHING

@@ -5,7 +5,7 @@ and can tell, as it commits a result, whether something that the result rests on
 """
 
 from collections.abc import Collection
-from typing import Generic, TypeVar
+from typing import Final, Generic, TypeVar
 
 from sqlalchemy import Column, select
 
@@ -18,6 +18,8 @@ MAX_ITEMS = 100_000
 """A larger change is recorded as a change of everything."""
 KEPT_SECONDS = 3600
 _journal = tables.journal
+EVERYTHING: Final = None
+"""In place of the items that have changed, says that any may have."""
 
 
 class Journal(Generic[Item]):
@@ -32,7 +34,7 @@ class Journal(Generic[Item]):
         return int(transaction.value(self._read_revision))
 
     def append(self, transaction: Transaction, changed: Collection[Item] | None) -> int:
-        """Record that these items have changed, or with None that anything may have. Returns the new revision."""
+        """Record that these items have changed, or `EVERYTHING`. Returns the new revision."""
         transaction.lock_exclusive()
         advance = tables.state.update().values({self._counter: self._counter + 1}).returning(self._counter)
         revision = int(transaction.value(advance))

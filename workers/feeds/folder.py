@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from api_client.feeds.feed import Change, Update
+from api_client.feeds.feed import Announcement, Update
 from models.graph.terms import is_iri, key_of
 from workers.batching import in_batches
 from workers.context import Context
@@ -164,4 +164,4 @@ class Folder:
             is_entity = graph.profile.vocabulary.is_entity
             # A subject that the files no longer describe may still be at an endpoint.
             wanted = (iri for iri in batch if (is_entity(iri, outgoing[iri]) if iri in outgoing else has_endpoint))
-            yield Update([Change(iri) for iri in wanted])
+            yield Update([Announcement(iri) for iri in wanted])

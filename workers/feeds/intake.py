@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from api_client.feeds.feed import Change
+from api_client.feeds.feed import Announcement
 from models.graph.terms import key_of
 from workers.context import Context
 from workers.db.transaction import Transaction
@@ -23,14 +23,16 @@ class Filters:
     new_only: bool = False
     known_only: bool = False
 
-    def lets_through(self, change: Change, is_known: bool) -> bool:
+    def lets_through(self, change: Announcement, is_known: bool) -> bool:
         """Whether to act on `change`. Edits to a known entity always pass, since many begin as empty stubs."""
         if is_known or change.kind == "deleted":
             return True
         return not self.known_only and not (self.new_only and change.kind == "edited")
 
 
-def take_in(context: Context, transaction: Transaction, changes: Iterable[Change], filters: Filters, kind: str) -> None:
+def take_in(
+    context: Context, transaction: Transaction, changes: Iterable[Announcement], filters: Filters, kind: str
+) -> None:
     """Queue the entities that a feed of this kind has published, and remove those that it has deleted."""
     changes = [change for change in changes if not filters.prefixes or change.iri.startswith(tuple(filters.prefixes))]
     if not changes:
@@ -55,12 +57,14 @@ def take_in(context: Context, transaction: Transaction, changes: Iterable[Change
     submissions.submit_entities(transaction, published, Priority.FRESH, allow_shrink=context.settings.allow_shrink)
 
 
-def _latest_of_each(changes: Sequence[Change], filters: Filters, known: Collection[str]) -> dict[str, Change]:
+def _latest_of_each(
+    changes: Sequence[Announcement], filters: Filters, known: Collection[str]
+) -> dict[str, Announcement]:
     """Of several events about one entity the latest wins, in whatever order they came."""
     let_in = {
         change.iri for change in changes if change.kind != "deleted" and filters.lets_through(change, is_known=False)
     }
-    latest: dict[str, Change] = {}
+    latest: dict[str, Announcement] = {}
     for change in changes:
         if filters.lets_through(change, is_known=change.iri in known or change.iri in let_in):
             earlier = latest.get(change.iri, change)
@@ -69,5 +73,5 @@ def _latest_of_each(changes: Sequence[Change], filters: Filters, known: Collecti
     return latest
 
 
-def _is_older(change: Change, moment: float | None) -> bool:
+def _is_older(change: Announcement, moment: float | None) -> bool:
     return change.at is not None and moment is not None and change.at < moment

@@ -11,7 +11,7 @@ from workers.config.recipe import StoredRecipe
 from workers.config.store import read_recipe, write_recipe
 from workers.context import Context
 from workers.db import tables
-from workers.db.journal import Journal
+from workers.db.journal import EVERYTHING, Journal
 from workers.db.transaction import Transaction
 from workers.graph.changes import Change, GraphReplaced, NodesChanged, RecipeChanged, SourcesChanged, VisibilityChanged
 from workers.graph.store import fetched
@@ -31,9 +31,9 @@ def invalidate(context: Context, transaction: Transaction, change: Change) -> li
         case VisibilityChanged():
             JOURNAL.append(transaction, change.nodes)
         case SourcesChanged():
-            JOURNAL.append(transaction, None if change.has_new_endpoint else ())
+            JOURNAL.append(transaction, EVERYTHING if change.has_new_endpoint else ())
         case GraphReplaced() | RecipeChanged():
-            JOURNAL.append(transaction, None)
+            JOURNAL.append(transaction, EVERYTHING)
     return [key for dependent in context.features.dependents for key in dependent(transaction, change)]
 
 
