@@ -15,6 +15,7 @@ x-kgbrief: &kgbrief
     KGBRIEF_BROKER: redis://:${REDIS_PASSWORD:?set it in .env, with letters and digits only}@redis
     KGBRIEF_CONTACT: ${KGBRIEF_CONTACT:-}
     KGBRIEF_SOURCE: ${KGBRIEF_SOURCE:-}
+    KGBRIEF_WIKIDATA_SERVICE: ${KGBRIEF_WIKIDATA_SERVICE:-}
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}

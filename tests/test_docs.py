@@ -113,11 +113,11 @@ def test_the_walk_through_from_a_feed_to_a_report(kgbrief):
     shutil.copytree(ROOT / "examples", "examples")
     for program, *words in map(shlex.split, blocks("docs/feeds.md", "sh")[0].splitlines()):
         if program == "kgbrief":
-            kgbrief(*words)
+            printed = kgbrief(*words).out
         else:
             (shutil.copytree if "-r" in words else shutil.copy)(*words[-2:])
     rows = sql("feed.db", blocks("docs/feeds.md", "sql")[0])
-    assert "".join(f"{name}|{count}\n" for name, count in rows) == blocks("docs/feeds.md", "text")[0]
+    assert [printed, "".join(f"{name}|{count}\n" for name, count in rows)] == blocks("docs/feeds.md", "text")
 
 
 def test_the_guide_to_matching_shows_real_output(kgbrief):

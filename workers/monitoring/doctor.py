@@ -83,7 +83,7 @@ def _check_broker(settings: Settings) -> Finding:
     except Exception as error:  # each transport has errors of its own
         fix = "start the broker, or correct --broker"
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            fix = "use the host name of its certificate; name a private authority's file in SSL_CERT_FILE"
+            fix = "use its certificate's host; name a private authority in ?ssl_ca_certs= (Redis) or SSL_CERT_FILE"
         return Finding("broker", False, without_credentials(str(error)), fix)
 
 

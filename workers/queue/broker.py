@@ -8,6 +8,7 @@ from celery import Celery
 from kombu import Connection
 
 from workers.config.settings import Settings
+from workers.errors import UsageError
 
 WORK_TASK = "kgbrief.work"
 CONNECT_SECONDS = 5
@@ -18,6 +19,7 @@ def make_app(settings: Settings, database_id: str, app_class: type[Celery] = Cel
     """Set up Celery with a queue of this database's own, so that several can share a broker."""
     app = app_class("kgbrief", set_as_current=False, fixups=[])
     broker = settings.broker or "memory://"
+    _check_url(broker)
     app.conf.update(
         # Not `broker_url`, which another application's CELERY_BROKER_URL would override.
         broker_read_url=broker,
@@ -42,6 +44,13 @@ def make_app(settings: Settings, database_id: str, app_class: type[Celery] = Cel
         broker_use_ssl=_tls_options(broker),
     )
     return app
+
+
+def _check_url(broker: str) -> None:
+    try:
+        Connection(broker, ssl=True).get_transport_cls()
+    except (KeyError, ValueError, TypeError, ImportError):  # whose messages may quote a password
+        raise UsageError("--broker is not a URL that Celery can use, such as redis://HOST or amqp://HOST") from None
 
 
 def _tls_options(broker: str) -> dict[str, Any] | None:

@@ -71,6 +71,13 @@ def test_sentinel_finds_the_master(kgbrief, db, start, monkeypatch):
         assert broker_finding(kgbrief, sentinel.url)["ok"] == is_found
 
 
+@pytest.mark.parametrize(
+    "url", ["reddis://127.0.0.1", "redis://:se/cret@127.0.0.1", "rediss://127.0.0.1?ssl_cert_reqs=x"]
+)
+def test_a_mistyped_broker_is_a_usage_error(kgbrief, db, url):
+    assert kgbrief("worker", "--broker", url, status=2).err.endswith("such as redis://HOST or amqp://HOST\n")
+
+
 def test_a_worker_whose_children_are_spawned(kgbrief, db, redis_url):
     command = [sys.executable, "-c", SPAWNING_KGBRIEF, "worker", "--concurrency", "1", "--broker", redis_url]
     worker = subprocess.Popen(command, start_new_session=True)
