@@ -1,10 +1,9 @@
 """No one job, process or lock holds up the queue."""
 
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -155,7 +154,5 @@ def test_a_helper_that_gave_up_is_not_started_again_and_again(kgbrief, db, redis
     add_constraint(db, "INSERT ON leases", "NEW.name = 'learner'")
     command = "worker", "--concurrency", 1, "--broker", redis_url
     with Path("log").open("w") as log, started(*command, **QUIET | {"stderr": log}) as worker:
-        wait_until(failures)
-        with suppress(subprocess.TimeoutExpired):
-            worker.wait(9)
-        assert failures() <= 2
+        wait_until(lambda: worker.poll() is not None or failures() > 2)
+        assert worker.poll() and failures() == 1
