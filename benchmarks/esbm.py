@@ -30,9 +30,9 @@ PUBLISHED_RUNS = {
 BEST_PUBLISHED = (0.427, 0.591, 0.494, 0.535)
 """ESLM on DBpedia, and ESCS and GATES on LinkedMDB, as their papers report. Their runs are not in the data."""
 FLOORS = {
-    "ranked, by the protocol": (0.43, 0.595, 0.48, 0.51),
-    "ranked, trained on the other graph": (0.40, 0.545, 0.44, 0.465),
-    "es-lda": (0.30, 0.52, 0.20, 0.36),
+    "ranked, by the protocol": (0.435, 0.60, 0.485, 0.515),
+    "ranked, trained on the other graph": (0.41, 0.55, 0.45, 0.47),
+    "es-lda": (0.31, 0.53, 0.27, 0.38),
 }
 ABLATIONS = {
     "ES-LDA's θ and φ": ("ES-LDA",),

@@ -80,17 +80,18 @@ def _odds_by_path(relation: Relation, vocabulary: Vocabulary) -> float:
 def raise_key_facts(facts: Facts, evidence: Evidence, scores: Floats) -> Floats:
     """Lift the best named value of each path that a standard lists to the top, in the standard's order."""
     key_facts = facts.profile.vocabulary.standards.key_facts
-    places = np.full(len(facts.relations), -1)
+    places, standards = np.full((2, len(facts.relations)), -1)
     for number, relation in enumerate(facts.relations):
         kinds = (kind for step in paths.steps_of(relation.predicate) for kind in step.kinds)
         listed = [key_facts[name] for name in (paths.without_notes(relation.predicate), *kinds) if name in key_facts]
         if listed and not relation.incoming:
-            places[number] = min(listed)
+            places[number], standards[number] = min(listed)
     rows = np.flatnonzero((places[facts.relation] >= 0) & (evidence.values.kinds[facts.value] != Kind.OPAQUE))
     if not len(rows):
         return scores
     # Graphs of every kind borrow the predicates for aliases, so those alone make no record of their standard.
-    rows = rows[np.isin(facts.entity[rows], facts.entity[rows[~facts.has_role(Role.ALIAS)[rows]]])]
+    records = facts.entity[rows] * len(key_facts) + standards[facts.relation[rows]]
+    rows = rows[np.isin(records, records[~facts.has_role(Role.ALIAS)[rows]])]
     place = places[facts.relation[rows]]
     # An author, an editor and a translator share one path, and only the best of them is lifted.
     is_best = _places(facts.entity[rows] * len(key_facts) + place, scores[rows]) == 0

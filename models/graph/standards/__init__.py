@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from models.graph.prefixes import PREFIXES, SCHEMA_ORG
 
@@ -24,6 +24,14 @@ ALL = (
     "cidoc_crm",
 )
 """Where several standards have a predicate for one role, the earlier standard's is preferred."""
+
+
+class KeyFact(NamedTuple):
+    """Where a standard lists a fact that cards should show first."""
+
+    place: int
+    standard: int
+    """The same for the key facts of one standard, and less than the number of all key facts."""
 
 
 @dataclass
@@ -44,8 +52,8 @@ class Standards:
     """Classes and predicates that mark a node as part of a schema."""
     class_terms: list[str] = field(default_factory=list)
     """Classes and predicates that mark a node as a class."""
-    key_facts: dict[str, int] = field(default_factory=dict)
-    """The paths, or types of helper, that a card should show first, each with its place in its standard's list."""
+    key_facts: dict[str, KeyFact] = field(default_factory=dict)
+    """The paths, or types of helper, that a card should show first."""
     labels: dict[str, str] = field(default_factory=dict)
     """English labels of predicates, paths and types of helper."""
     inverse_labels: dict[str, str] = field(default_factory=dict)
@@ -76,8 +84,9 @@ class Standards:
         for name in ("labels", "inverse_labels", "value_labels"):
             for path, label in file.get(name, {}).items():
                 getattr(self, name).update(dict.fromkeys(spell([path]), label))
+        first = len(self.key_facts)
         for place, path in enumerate(file.get("key_facts", ())):
-            self.key_facts.update(dict.fromkeys(spell([path]), place))
+            self.key_facts.update(dict.fromkeys(spell([path]), KeyFact(place, standard=first)))
         for name, pattern in file.get("patterns", {}).items():
             self.patterns.setdefault(name, []).append(pattern)
         self.units.update(file.get("units", {}))

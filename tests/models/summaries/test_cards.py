@@ -114,3 +114,9 @@ def test_an_adjective_bears_out_a_country():
     assert shown(f':a :citizen :b, :c ; dct:description "An Italian poet." . {countries}', k=1) == [
         ("citizen", "Kingdom of Italy")
     ]
+
+
+def test_an_alias_is_a_key_fact_only_of_a_concept():
+    alias = ':a <http://www.w3.org/2004/02/skos/core#altLabel> "Amadè" ; :teacher :b ; :pupil :c ;'
+    assert shown(alias + " <http://www.wikidata.org/prop/direct/P106> :composer .")[-1][0] == "also called"
+    assert shown(alias + " <http://www.w3.org/2004/02/skos/core#broader> :music .")[1][0] == "also called"
