@@ -47,7 +47,6 @@ FREQUENCY_SAMPLE = 5000
 class Card:
     label: str
     description: str | None
-    truncated: bool = False
     facts: list[tuple[str, str]] = field(default_factory=list)
     """The predicate and the value's label of each."""
 
@@ -84,7 +83,7 @@ def cards_of_product(*arguments: str) -> dict[str, Card]:
         command = [str(Path(sys.executable).with_name("kgbrief")), "run", *arguments]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         database = sqlite3.connect(Path(folder, "kgbrief.db"))
-        rows = database.execute("SELECT uri, label, description, truncated FROM report_entities")
+        rows = database.execute("SELECT uri, label, description FROM report_entities")
         cards = {uri: Card(*heading) for uri, *heading in rows}
         for uri, *fact in database.execute("SELECT uri, predicate, value_label FROM report_summaries ORDER BY rank"):
             cards[uri].facts.append(tuple(fact))
@@ -143,12 +142,8 @@ def measure_endpoint(folder: Path) -> None:
         print(*of_file, sep="\n", file=uris, flush=True)
         of_endpoint = cards_of_product("--source", endpoint.url, "-i", uris.name)
     different = [uri for uri, card in of_file.items() if of_endpoint.get(uri) != card]
-    hubs = [uri for uri in different if of_file[uri].truncated]
-    print_table(
-        ["cards of the museum", "the same from Oxigraph", "hubs with other incoming links"],
-        [[len(of_file), len(of_file) - len(different), len(hubs)]],
-    )
-    require(different == hubs, f"an endpoint gives other cards than the file: {different[:5]}")
+    print_table(["cards of the museum", "the same from Oxigraph"], [[len(of_file), len(of_file) - len(different)]])
+    require(not different, f"an endpoint gives other cards than the file: {different[:5]}")
 
 
 def choice_scores(graph: MemoryGraph) -> Iterator[tuple[str, float]]:
