@@ -24,7 +24,7 @@ Method = Callable[[dict], list[str]]
 """From an item to sentences, best first."""
 SUMY = lex_rank.LexRankSummarizer, text_rank.TextRankSummarizer, lsa.LsaSummarizer, luhn.LuhnSummarizer
 SUMY += sum_basic.SumBasicSummarizer, kl.KLSummarizer
-FLOORS = {"coverage": (0, 0, 0, 0), "pca": (0, 0, 0, 0)}
+FLOORS = {"coverage": (31.8, 10.8, 41.1, 15.1), "pca": (19.5, 3.0, 35.3, 11.6)}
 """In the order of the table's columns."""
 
 

@@ -24,6 +24,8 @@ LIKELY = 0.5
 CERTAIN = 0.99
 
 CAPITALISED_WORDS_FILE = Path(__file__).with_name("capitalised_words.txt")
+_ENGLISH_FUNCTION_WORDS = STOP_WORDS | {"it's", "like", "me"}
+"""These are listed, so that a digest in English need not load the word frequencies."""
 _CAPITALISES_NOUNS = ("de", "lb", "gsw")
 _FREQUENCY_LIST_OF = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 
@@ -93,8 +95,9 @@ def zipf_values(language: str) -> Mapping[str, float]:
 @functools.cache
 def function_words(language: str) -> frozenset[str]:
     """The articles, pronouns, prepositions and the like of a language, folded."""
-    commonest = frozenset(word for word, zipf in zipf_values(language).items() if zipf >= FUNCTION_WORD_FROM)
-    return commonest | STOP_WORDS if primary_language(language) == "en" else commonest
+    if primary_language(language) == "en":
+        return _ENGLISH_FUNCTION_WORDS
+    return frozenset(word for word, zipf in zipf_values(language).items() if zipf >= FUNCTION_WORD_FROM)
 
 
 def knows_names(language: str) -> bool:
