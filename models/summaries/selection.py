@@ -19,6 +19,8 @@ from models.summaries.summarizer import Ranking
 from models.summaries.values import Kind, Values
 
 MIN_QUOTED_CHARACTERS = 4
+MAX_NEIGHBOUR_LABEL = 1000
+"""A label is copied into the summary of every neighbour, so a huge one is cut."""
 _MEANINGLESS = re.compile(r"[.,;:?/-]+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,}")
 """A placeholder, a UUID or a hash."""
 _HEADING_ROLES = (Role.LABEL, Role.GIVEN_NAME, Role.FAMILY_NAME, Role.TYPE, Role.ABSTRACT)
@@ -202,6 +204,8 @@ def _to_line(facts: Facts, row: int, relation_number: int, value: int, score: fl
         value_label = node.label or facts.profile.value_label(term, node)
     if node.key and not node.label and value_label.isdecimal():
         value_label = address_of(term)
+    if node.key and len(value_label) > MAX_NEIGHBOUR_LABEL:
+        value_label = value_label[: MAX_NEIGHBOUR_LABEL - 1] + "…"
     line = Line(predicate, incoming, term, node.key or None, label, value_label, score, other_values)
     trail = facts.trail(row) if facts.has_trails else None
     if trail is None:

@@ -249,3 +249,12 @@ def test_the_guide_shows_real_output(kgbrief, db):
     Path("kgbrief.toml").write_text(blocks("docs/cards.md", "toml")[0])
     kgbrief("run")
     assert SITE + "object/1/production" in labels(db)
+
+
+def test_a_huge_label_is_cut_in_its_neighbours_summaries(kgbrief, db):
+    kgbrief(
+        "run",
+        "--source",
+        write("g.ttl", f':giant rdfs:label "{"long " * 999}" . :ant rdfs:label "Ant" ; :near :giant .'),
+    )
+    assert sql(db, "SELECT length(value_label) FROM report_summaries WHERE label = 'Ant'") == [(1000,)]
