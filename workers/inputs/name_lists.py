@@ -1,6 +1,7 @@
 """The user's own list of names: a table of a name, an IRI and a weight, with or without a header."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -15,6 +16,7 @@ from workers.inputs.uris import is_uri, to_iri
 
 NAME_HEADINGS = ("name", "alias", "label", "mention", "text")
 WEIGHT_HEADINGS = ("weight", "count", "frequency", "prior", "probability")
+_PERHAPS_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
 class ListedName(NamedTuple):
@@ -28,6 +30,8 @@ class _Columns(NamedTuple):
     name: int
     iri: int
     weight: int | None
+    has_commas: bool
+    """Whether some weight has a comma, so that a point may divide thousands."""
 
 
 def read_name_list(context: Context, path: Path) -> Iterator[ListedName]:
@@ -60,12 +64,16 @@ def _find_columns(header: list[str], sample: list[Row]) -> _Columns:
     others = sorted(filled.keys() - {iri})
     headings = {place: heading.lower() for place, heading in enumerate(header) if place in others}
     names = [place for place in headings if headings[place] in NAME_HEADINGS]
-    name = [*names, *(place for place in others if numbers[place] < filled[place]), *others][0]
+    names += [place for place in others if numbers[place] < filled[place]]
+    if not names:
+        raise ValueError("no column holds names; if they are all numbers, call their column 'name'")
+    name = names[0]
     weights = [place for place in headings if headings[place] in WEIGHT_HEADINGS]
     weights += [
         place for place in others if place > min(name, iri) and place != name and 2 * numbers[place] >= filled[place]
     ]
-    return _Columns(name, iri, weights[0] if weights else None)
+    weight = weights[0] if weights else None
+    return _Columns(name, iri, weight, has_commas=any("," in cell for place, cell in cells if place == weight))
 
 
 def _to_name(row: Row, columns: _Columns) -> ListedName:
@@ -73,7 +81,10 @@ def _to_name(row: Row, columns: _Columns) -> ListedName:
     cells = dict(enumerate(row.cells))
     if not (cells.get(columns.name) and cells.get(columns.iri)):
         raise ValueError("it needs a name and an IRI")
-    weight = 1.0 if columns.weight is None else _to_number(cells.get(columns.weight, ""))
+    written = "1" if columns.weight is None else cells.get(columns.weight, "")
+    if (grouped := _PERHAPS_THOUSANDS.fullmatch(written)) and (grouped[1] == "," or columns.has_commas):
+        raise ValueError(f"the weight {written} may have decimals or thousands; write it with no thousands separator")
+    weight = _to_number(written)
     if not 0 <= weight < math.inf:
         raise ValueError("its weight must be a number of 0 or more")
     return ListedName(row.line, cells[columns.name], to_iri(cells[columns.iri]), weight)
@@ -81,6 +92,6 @@ def _to_name(row: Row, columns: _Columns) -> ListedName:
 
 def _to_number(cell: str) -> float:
     try:
-        return float(cell.replace(",", "."))
+        return float("".join(cell.split()).replace(",", "."))
     except ValueError:
         return math.nan

@@ -122,3 +122,17 @@ def test_a_list_of_names_in_any_table(kgbrief, db, table):
     outcome = kgbrief("link", "Off to the Land of the Gauls.", *options)
     assert [(link["mention"], link["uri"]) for link in outcome.json] == [("Land of the Gauls", EX + "france")]
     assert f"the graph has no entity <{EX}atlantis>" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("table", "problem"),
+    [
+        (f"Gaul;{EX}france;1,200\nGallia;{EX}france;3\n", "line 1: the weight 1,200"),
+        (f"{EX}france,2\n", "no column holds names"),
+    ],
+)
+def test_a_list_of_names_that_could_be_misread_is_refused(kgbrief, db, table, problem):
+    Path("names.csv").write_text(table)
+    assert (
+        problem in kgbrief("link", "Gaul", "--reference", write("kb.ttl", BASE), "--names", "names.csv", status=1).err
+    )
