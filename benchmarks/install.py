@@ -30,9 +30,9 @@ def try_out(command: list[object], home: Path) -> list[str]:
     graphs.write(home / "books.ttl", graphs.library(BOOKS))
     options = {"cwd": home, "env": {"HOME": str(home), "PATH": os.environ["PATH"]}}
     seconds = []
-    for _ in range(2):
+    for db in ("first.db", "second.db"):
         with watched() as usage:
-            run([*command, "demo"], **options)
+            run([*command, "demo", "--db", db], **options)
         seconds.append(f"{usage.seconds:.1f} s")
     done = json.loads(run([*command, "run", "--source", "books.ttl", "--format", "json"], **options))["done"]
     require(done > BOOKS, f"only {done} were done")
