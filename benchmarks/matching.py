@@ -27,7 +27,7 @@ from workers.runtime import tune_process
 FLOORS = {
     "restaurants": 0.98,
     "person1": 0.99,
-    "person2": 0.85,
+    "person2": 0.92,
     "doremus-4ht": 0.95,
     "dbp-fb": 0.97,
     "dbp-fb, half of the pairs broken": 0.91,
@@ -45,7 +45,7 @@ FLOORS = {
     "restaurants as one table": 0.91,
     "person1 as one table": 0.99,
     "person2 as one table": 0.01,
-    "dblp-acm as one table": 0.78,
+    "dblp-acm as one table": 0.8,
     "equal labels": 0.98,
     **{f"OAEI {test}": 0.985 for test in (103, 201, 204, 205, 206, 208)},
     **{f"OAEI {test}": 0.89 for test in (202, 209, 248, 301, 304)},

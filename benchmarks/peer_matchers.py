@@ -76,7 +76,7 @@ def pyjedai(is_tuned=False):
         if second is not None:
             tables |= {"dataset_2": second, "id_column_name_2": "id", "attributes_2": list(second.columns.drop("id"))}
         data = Data(**tables)
-        blocks = StandardBlocking().build_blocks(data, **quiet)
+        blocks = StandardBlocking(disable_ray=True).build_blocks(data, **quiet)
         if second is None:
             purging = BlockPurging() if is_tuned else BlockPurging(smoothing_factor=1.0)
             pruning = WeightedEdgePruning("CBS") if is_tuned else CardinalityNodePruning("JS")

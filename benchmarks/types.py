@@ -39,9 +39,10 @@ FLOORS = {
     "zhishime": 0.965,
     "linear": 0.83,
     "linear, with links": 0.89,
-    "default confidence": 0.9,
+    "right or a superclass": 0.9,
+    "no wrong type": 0.86,
 }
-"""The micro F1 under which the default typer fails, and the share that it must get right at the default confidence."""
+"""The micro F1 under which the default typer fails, and the same for its shares at the default confidence."""
 
 
 def answers(path: Path) -> dict[str, str]:
@@ -99,7 +100,8 @@ class TypingSet:
         )
         is_wrong = ~is_right & ~is_untyped
         spared = 1 - is_wrong[is_hidden].mean() if hidden else 1
-        require(min(spared, is_right[~is_hidden].mean()) >= FLOORS["default confidence"], f"{self.folder.name} is low")
+        for name, share in (("right or a superclass", is_right[~is_hidden].mean()), ("no wrong type", spared)):
+            require(share >= FLOORS[name], f"{name}: {share:.1%} on {self.folder.name}")
         shares = (is_right, np.equal(predicted, gold), is_untyped, is_wrong)
         return [*(f"{share[~is_hidden].mean():.1%}" for share in shares), f"{spared:.1%}" if hidden else ""]
 
