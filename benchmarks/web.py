@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 import httpx
 import numpy as np
 
+from api_client import Client
 from benchmarks.common import arguments, dbpedia_files, print_table, require
 from benchmarks.processes import kgbrief
 from tests.support.crawl import Visit, crawl, kind_of
@@ -37,10 +38,14 @@ def build(name: str, data: Path, db: str) -> None:
 
 
 def add_documents(url: str, labels: list[str]) -> None:
+    """Link some texts that name entities, which also builds the index of names."""
     chance = random.Random(0)
-    for number in range(DOCUMENTS):
-        text = " ".join(f"She wrote about {label} that year." for label in chance.sample(labels, 5))
-        httpx.post(f"{url}/link", data={"text": text, "name": f"note {number}"}, timeout=600)
+    texts = {
+        f"note {number}": " ".join(f"She wrote about {label} that year." for label in chance.sample(labels, 5))
+        for number in range(DOCUMENTS)
+    }
+    with Client(url, timeout=600) as client:
+        client.wait(client.submit_documents(texts))
 
 
 def is_listening(port: int) -> bool:

@@ -70,7 +70,14 @@ class NodeDetails:
     """The entities with the nearest topics. Null unless it is explained and topics have been learned."""
 
 
-def describe(explorer: Explorer, typed: str, graph_name: str | None = None, *, explained: bool = False) -> NodeDetails:
+def describe(
+    explorer: Explorer,
+    typed: str,
+    graph_name: str | None = None,
+    *,
+    explained: bool = False,
+    with_incoming: bool = True,
+) -> NodeDetails:
     """Describe a node as the source graph has it, or else as another graph does."""
     read = explorer.context.database.read
     iri, graphs = read(_locate, typed)
@@ -78,7 +85,7 @@ def describe(explorer: Explorer, typed: str, graph_name: str | None = None, *, e
     is_gone = bool(read(tombstones.read, [key_of(iri)]))
     card = next(iter(read(cards.read, [iri])), None) if graph_name == SOURCE_GRAPH else None
     with explorer.graph(graph_name) as graph:
-        stored = None if is_gone else graph.describe([key_of(iri)]).get(iri)
+        stored = None if is_gone else graph.describe([key_of(iri)], with_incoming).get(iri)
         record = stored.description if stored else Description(iri, {}, {}, False)
         facts, similar = tabulate([record], graph.profile, graph.nodes), None
         if card and stored and explained:

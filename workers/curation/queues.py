@@ -73,7 +73,8 @@ def decisions_about(explorer: Explorer, uri: str) -> list[Verdict]:
     verdicts = []
     for decision in explorer.context.database.read(review.by_subject, [uri]).get(uri, []):
         other = decision.other if decision.uri == uri else decision.uri
-        verdicts.append(Verdict(decision.kind, other, describe(explorer, other).label, bool(decision.accepted)))
+        label = describe(explorer, other, with_incoming=False).label
+        verdicts.append(Verdict(decision.kind, other, label, bool(decision.accepted)))
     return verdicts
 
 

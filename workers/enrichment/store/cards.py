@@ -104,7 +104,8 @@ def labels_with(transaction: Transaction, beginnings: Collection[str]) -> dict[s
 
 
 def _has_word_beginning(letters: str) -> ColumnElement[bool]:
-    return (" " + entities.c.search_words).like(f"% {letters}%")
+    """The first test is the cheaper, and spares most labels the second."""
+    return entities.c.search_words.like(f"%{letters}%") & (" " + entities.c.search_words).like(f"% {letters}%")
 
 
 def richest_of_jobs(transaction: Transaction, job_keys: Collection[int], limit: int) -> list[str]:

@@ -46,6 +46,12 @@ _SNAPSHOT = select(
     _of_state(JobState.WAITING, func.min(jobs.c.due_at)).scalar_subquery(),
 )
 _COUNT_OPEN = select(*(_of_state(state, func.count()).scalar_subquery() for state in OPEN_STATES))
+_INDEXED_STATES = [state for state in JobState if state is not JobState.DONE]
+"""Each of these has a small index. The done jobs are all the rest."""
+_COUNT_ALL = select(
+    select(func.count()).select_from(jobs).scalar_subquery(),
+    *(_of_state(state, func.count()).scalar_subquery() for state in _INDEXED_STATES),
+)
 _COUNT_STATES = select(jobs.c.state, func.count()).where(among_parameter(jobs.c.key, "keys")).group_by(jobs.c.state)
 
 
@@ -114,8 +120,9 @@ def count_open(transaction: Transaction) -> dict[JobState, int]:
 
 def count_reported_states(transaction: Transaction) -> dict[str, int]:
     """Count all jobs by the states that reports show."""
-    counted = dict(transaction.rows(select(jobs.c.state, func.count()).group_by(jobs.c.state)))
-    counts = {state.value: counted.get(state, 0) for state in JobState}
+    total, *of_states = transaction.rows(_COUNT_ALL)[0]
+    counted = dict(zip(_INDEXED_STATES, of_states, strict=True))
+    counts = {state.value: counted.get(state, total - sum(of_states)) for state in JobState}
     counts[JobState.QUEUED] += counts.pop(JobState.HELD)
     return counts
 
@@ -144,9 +151,12 @@ def status_of(transaction: Transaction, kind: str, name: str) -> JobStatus | Non
 def failures(transaction: Transaction, keys: Collection[int] | None = None) -> list[Record]:
     """Group the jobs that failed or wait for a retry, among all or these, by cause and host."""
     group = jobs.c.state, jobs.c.cause, jobs.c.host
+    unsuccessful = union_all(
+        *(_of_state(state, jobs.c.id).correlate(None) for state in (JobState.FAILED, JobState.WAITING))
+    )
     query = (
         select(*group, func.count().label("jobs"), func.min(jobs.c.error).label("example"))
-        .where(in_state(JobState.FAILED, JobState.WAITING), jobs.c.cause.is_not(None))
+        .where(jobs.c.id.in_(unsuccessful), jobs.c.cause.is_not(None))
         .group_by(*group)
         .order_by(func.count().desc(), jobs.c.cause, jobs.c.host)
     )

@@ -14,7 +14,7 @@ from workers.service.dependencies import ContextParam, Count, ExplorerParam, For
 from workers.service.pages.forms import go_to, once_done
 from workers.service.rendering import address, render
 
-EXAMPLES_OF_A_CLASS = 5
+EXAMPLES = 5
 router = APIRouter()
 
 
@@ -53,11 +53,11 @@ def list_queues(context: ContextParam) -> HTMLResponse:
 def review(explorer: ExplorerParam, queue: Queue, place: Annotated[Place, Query()]) -> HTMLResponse:
     context = explorer.context
     found = queues.undecided(context, queue, place.skip, 1, of_sample=place.sample)
-    sides = {}
-    for prediction in found.items:
-        sides["left"] = nodes.describe(explorer, prediction.uri, prediction.graph, explained=queue == "types")
-        sides["right"] = nodes.describe(explorer, prediction.other, prediction.other_graph)
-    has_class = found.items and KINDS[queue] == "type"
+    has_class, sides = KINDS[queue] == "type", {}
+    for one in found.items:
+        sides["left"] = nodes.describe(explorer, one.uri, one.graph, explained=queue == "types")
+        # All members of a class lead to it.
+        sides["right"] = nodes.describe(explorer, one.other, one.other_graph, with_incoming=not has_class)
     return render(
         "review.html",
         queue=queue,
@@ -65,9 +65,11 @@ def review(explorer: ExplorerParam, queue: Queue, place: Annotated[Place, Query(
         found=found,
         sides=sides,
         agreed=nodes.shared_values(*sides.values()) if sides and not has_class else (),
-        members=listings.of_class(explorer, found.items[0].other, 0, EXAMPLES_OF_A_CLASS) if has_class else None,
-        likelier=next((nodes.describe(explorer, one.likelier) for one in found.items if one.likelier), None),
-        last=nodes.describe(explorer, place.uri) if place.uri else None,
+        members=listings.of_class(explorer, found.items[0].other, 0, EXAMPLES) if sides and has_class else None,
+        likelier=next(
+            (nodes.describe(explorer, one.likelier, with_incoming=False) for one in found.items if one.likelier), None
+        ),
+        last=nodes.describe(explorer, place.uri, with_incoming=False) if place.uri else None,
         precision=precision.estimate(context, queue),
     )
 
