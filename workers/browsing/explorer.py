@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from workers.browsing.census import CensusCache
+from workers.config.store import read_recipe
 from workers.context import Context
 from workers.db.views import Record
 from workers.enrichment.inference import Enricher, EnricherCache
@@ -40,6 +41,8 @@ class Explorer:
 
     def topics(self) -> list[Record]:
         """Return the topics that are some entity's main one, the largest first. Until they are learned, none."""
+        if not self.context.database.read(read_recipe).topic_count:  # which spares the home page loading the models
+            return []
         with self.enricher() as enricher:
             if enricher is None or not len(enricher.models.vectors.keys):
                 return []

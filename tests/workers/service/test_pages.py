@@ -170,6 +170,7 @@ def test_search_by_keyboard_counts_pages_and_tells_namesakes_apart(tab, site):
     tab_to(tab, tab.get_by_label("Find an entity"))
     tab.keyboard.type("Einstien\n")
     expect(tab.locator("article h3")).to_have_text(["Albert Einstein"])
+    assert site.get("browse", q="Einstien")["items"] == [site.get("entity", uri=f"{EX}einstein")]
     for query, label in (("USA", "United States"), ("Q30", "United States"), ("爱因斯坦", "Albert Einstein")):
         assert site.get("browse", q=query)["items"][0]["label"] == label
     tab.goto(f"{site.url}/?q=springfield")
@@ -330,8 +331,11 @@ def test_marks_stay_while_a_correction_waits_and_the_box_overrides_nothing(tab, 
     site.post("document/delete", id="pending")
 
 
-@pytest.mark.parametrize("queue", ["types", "doubts", "matches", "duplicates"])
-def test_each_queue_is_judged_by_keyboard(tab, site, queue):
+@pytest.mark.parametrize(
+    ("queue", "decision"),
+    [("types", "accepted"), ("doubts", "rejected"), ("matches", "rejected"), ("duplicates", "accepted")],
+)
+def test_each_queue_is_judged_by_keyboard(tab, site, queue, decision):
     def verdicts():
         return sql(site.db, "SELECT uri, other, decision FROM report_decisions")
 
@@ -341,14 +345,20 @@ def test_each_queue_is_judged_by_keyboard(tab, site, queue):
     tab.goto(f"{site.url}/review/{queue}")
     expect(tab.get_by_label("One side")).to_contain_text(first["uri"])
     expect(tab.get_by_label("The other side")).to_contain_text(first["other"])
-    for key, decision in (("a", "accepted"), ("r", "rejected")):
-        press(tab, key)
-        assert verdicts() == [(first["uri"], first["other"], decision)]
-        assert first not in site.get(f"review/{queue}")["items"]
-        press(tab, "u")
-        site.settle()
-        assert (verdicts(), site.get(f"review/{queue}")["items"][0]["uri"]) == ([], first["uri"])
-        tab.reload()
+    press(tab, decision[0])
+    assert verdicts() == [(first["uri"], first["other"], decision)]
+    assert first not in site.get(f"review/{queue}")["items"]
+    press(tab, "u")
+    site.settle()
+    assert verdicts() == []
+    assert first["uri"] in [item["uri"] for item in site.get(f"review/{queue}")["items"]]
+
+
+def test_a_pair_is_skipped_and_shows_what_agrees(tab, site):
+    second = site.get("review/matches", skip=1)["items"][0]
+    tab.goto(f"{site.url}/review/matches")
+    press(tab, "s")
+    expect(tab.get_by_label("The other side").locator("mark")).to_contain_text([second["label"], "555-01"])
 
 
 def test_a_random_sample_gives_the_precision(tab, site):

@@ -1,12 +1,14 @@
 """The list of documents, pasting one, reading it with its links, renaming and deleting it."""
 
+from collections.abc import Iterator
+
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel
 
 from workers.errors import InputError
 from workers.linking import documents, library, marking
-from workers.paging import Slice
+from workers.paging import slice_of
 from workers.queue import reports
 from workers.service.dependencies import ContextParam, Count, FormFields, Name, Record
 from workers.service.pages.forms import go_to, once_done
@@ -53,29 +55,27 @@ def document(
 ) -> HTMLResponse:
     """A long document is shown a stretch at a time. `saved` is where the correction that was just made begins."""
     marked = marking.read_marked(context, name)
-    pieces, characters = _stretch(marked, start)
+    links = [link for link in marked.links if start <= link["start_offset"] < start + CHARACTERS_ON_A_PAGE]
     return render(
         "document.html",
         name=marked.name,
         job=reports.job_status(context, documents.LINK, marked.name),
-        pieces=pieces,
-        characters=characters,
+        links=links,
+        pieces=_pieces(marked.text, start, links),
+        characters=slice_of(range(len(marked.text)), start, CHARACTERS_ON_A_PAGE),
         saved=next((link for link in marked.links if link["start_offset"] == saved), None),
         repeats=repeats,
     )
 
 
-def _stretch(marked: marking.MarkedDocument, start: int) -> tuple[list[tuple[str, Record | None]], Slice[str]]:
-    """Cut a page of the text into pieces: the words before a link, and that link. The last piece has no link."""
-    pieces: list[tuple[str, Record | None]] = []
+def _pieces(text: str, start: int, links: list[Record]) -> Iterator[tuple[str, Record | None]]:
+    """Cut a page of the text into the words before each link, with that link, and then the rest."""
     reached = start
-    for link in marked.links:
-        if reached <= link["start_offset"] < start + CHARACTERS_ON_A_PAGE:
-            pieces.append((marked.text[reached : link["start_offset"]], link))
+    for link in links:
+        if reached <= link["start_offset"]:  # given mentions may overlap, and marks cannot
+            yield text[reached : link["start_offset"]], link
             reached = link["end_offset"]
-    end = max(reached, start + CHARACTERS_ON_A_PAGE)
-    pieces.append((marked.text[reached:end], None))
-    return pieces, Slice(list(marked.text[start:end]), start, len(marked.text))
+    yield text[reached : start + CHARACTERS_ON_A_PAGE], None
 
 
 @router.post("/document/rename")

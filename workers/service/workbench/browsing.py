@@ -43,17 +43,21 @@ def browse(
     showing: Name = "",
     skip: Count = 0,
     limit: Limit = 20,
-) -> Slice[Record]:
+) -> Record:
     """Cards with their count: all, or those of one search, class or topic, or those that show a node."""
     if sum(map(bool, (q, of_class, topic, showing))) > 1:
         raise InputError("give at most one of q, type, topic and showing")
     if q:
-        return listings.search(explorer.context, catalogue, q, skip, limit)
-    if of_class:
-        return listings.of_class(explorer, of_class, skip, limit)
-    if topic:
-        return listings.of_topic(explorer, topic, skip, limit)[1]
-    return listings.showing(explorer, showing, skip, limit) if showing else listings.all_cards(explorer, skip, limit)
+        cards = listings.search(explorer.context, catalogue, q, skip, limit)
+    elif of_class:
+        cards = listings.of_class(explorer, of_class, skip, limit)
+    elif topic:
+        _, cards = listings.of_topic(explorer, topic, skip, limit)
+    elif showing:
+        cards = listings.showing(explorer, showing, skip, limit)
+    else:
+        cards = listings.all_cards(explorer, skip, limit)
+    return vars(cards)  # as a dict, its records are turned into the response model
 
 
 @router.get("/node")
