@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from workers.paging import Slice, slice_of
 MAX_RESULTS = 1000
 CHARTED_CLASSES = 10
 WELL_KNOWN = 6
+LARGE_SHARE = 0.01
+"""Well-known entities come from the classes that have this share of all."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Overview:
     sources: list[SourceSummary]
     classes: Slice[ClassCount]
     well_known: list[Record]
-    """The cards of the entities with the most triples, one from each of the largest classes."""
+    """The cards of the entities with the most triples, from each of the largest classes in turn."""
 
 
 def overview(explorer: Explorer) -> Overview:
@@ -64,8 +66,13 @@ def overview(explorer: Explorer) -> Overview:
 
 
 def _well_known(census: Census) -> list[int]:
-    leaders = [key for uri in islice(census.classes, CHARTED_CLASSES) for key in census.members[uri][:1].tolist()]
-    return list(dict.fromkeys([*leaders, *census.keys[:WELL_KNOWN].tolist()]))[:WELL_KNOWN]
+    large = [
+        census.members[uri][:WELL_KNOWN].tolist()
+        for uri, counted in islice(census.classes.items(), CHARTED_CLASSES)
+        if counted.entities >= LARGE_SHARE * len(census.keys)
+    ]
+    in_turn = filter(None, chain.from_iterable(zip_longest(*large)))
+    return list(dict.fromkeys([*in_turn, *census.keys[:WELL_KNOWN].tolist()]))[:WELL_KNOWN]
 
 
 def list_classes(explorer: Explorer, skip: int, limit: int) -> Slice[ClassCount]:

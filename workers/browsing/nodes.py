@@ -48,6 +48,8 @@ class FactGroup:
     values: list[Value] = field(default_factory=list)
     is_cut: bool = False
     """Whether the graph may have more values than kgbrief keeps of an incoming predicate."""
+    unread: int = 0
+    """How many more it has, where that is known."""
 
 
 @dataclass(frozen=True)
@@ -172,15 +174,17 @@ def _classes(graph: Graph, facts: Facts) -> list[Value]:
 
 def _group(facts: Facts) -> list[FactGroup]:
     groups: dict[str, FactGroup] = {}
-    is_truncated, profile = facts.descriptions[0].truncated, facts.profile
+    record, profile = facts.descriptions[0], facts.profile
     for start, end in zip(facts.run_starts[:-1].tolist(), facts.run_starts[1:].tolist(), strict=True):
         relation, label = facts.relations[facts.relation[start]], facts.relation_labels[facts.relation[start]]
         role = Role.FACT if relation.incoming else relation.role
         is_heading = role in (Role.LABEL, Role.TYPE, Role.ABSTRACT)
         group = groups.setdefault(label, FactGroup(label, relation.incoming, is_heading))
         group.predicates.append(relation.predicate)
-        if is_truncated and relation.incoming:
-            group.is_cut |= len(facts.descriptions[0].incoming[relation.predicate]) >= INCOMING_CAP
+        if record.truncated and relation.incoming:
+            kept = len(record.incoming[relation.predicate])
+            group.unread += record.uncut_sizes.get(relation.predicate, kept) - kept
+            group.is_cut |= kept >= INCOMING_CAP or group.unread > 0
         for value in facts.value[start:end].tolist():
             term, node = facts.terms[value], facts.nodes[value]
             is_class = role is Role.TYPE and is_iri(term)

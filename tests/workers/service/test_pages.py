@@ -214,8 +214,8 @@ def test_no_list_is_cut_in_silence(tab, site):
     assert site.get("mentions", uri=f"{EX}einstein", skip=50)["total"] == 55
 
     tab.goto(f"{site.url}/entity?uri={EX}Q30")
-    follow(tab, "and over 94 more")
-    expect(tab.locator("main")).to_contain_text("may have more than these 100")
+    follow(tab, f"and {BOOKS + UNTYPED - 6} more", "#all-facts")
+    expect(tab.locator("main")).to_contain_text(f"has {BOOKS + UNTYPED - 100} more than these 100")
     follow(tab, "See every card that shows it")
     expect(tab.get_by_label("Pages")).to_contain_text(f"of {site.get('browse', showing=f'{EX}Q30')['total']}")
 
