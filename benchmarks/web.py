@@ -69,8 +69,9 @@ def visit(db: str, most_of_a_kind: int) -> list[Visit]:
     labels = [label for (label,) in sql(db, "SELECT label FROM report_entities ORDER BY uri")]
     chosen = random.Random(0).choices(labels, k=SEARCHES // 2)
     searches = [f"/?{urlencode({'q': query})}" for label in chosen for query in (label, label.split()[0])]
-    with service("--db", db) as url:
-        add_documents(url, labels)
+    if len(sql(db, "SELECT key FROM documents")) < DOCUMENTS:  # a kept database has them
+        with service("--db", db) as url:
+            add_documents(url, labels)
     with idle_service(db) as (url, cpu_clock):
         visits = list(crawl(url, most_of_a_kind or None, list(dict.fromkeys(["/", *searches])), cpu_clock))
         counts = Counter(kind_of(page.address) for page in visits)
