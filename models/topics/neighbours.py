@@ -42,8 +42,12 @@ class TopicVectors:
     def nearest(self, theta: Floats, limit: int) -> list[tuple[int, float]]:
         """Return the keys of the entities whose topics are most like `theta`, with their cosines."""
         weights = self.weights.astype(np.float32)
-        cosines = (theta[self.topics] * weights).sum(axis=1) / (np.linalg.norm(weights, axis=1) * np.linalg.norm(theta))
-        best = np.lexsort((self.keys, -cosines))[:limit]
+        lengths = np.sqrt(np.einsum("ij,ij->i", weights, weights)) * np.linalg.norm(theta)
+        cosines = np.einsum("ij,ij->i", theta[self.topics], weights) / lengths
+        rows = np.arange(len(cosines))
+        if limit < len(cosines):  # only the best and their ties are worth sorting
+            rows = rows[cosines >= -np.partition(-cosines, limit)[limit]]
+        best = rows[np.lexsort((self.keys[rows], -cosines[rows]))[:limit]]
         return list(zip(self.keys[best].tolist(), np.minimum(cosines[best], 1).tolist(), strict=True))
 
     def typical(self, topic: int, limit: int) -> list[int]:

@@ -6,6 +6,7 @@ It is held in memory, because an index by class would slow every job for the sak
 import threading
 import time
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,21 +38,32 @@ class Census:
     """By IRI, the largest first."""
     members: dict[str, Ints]
 
+    def ranks_of(self, keys: Ints) -> Ints:
+        """Return the places in `self.keys` of those of `keys` that are there, in the order given."""
+        return _places_of(keys, self.keys, self._by_key)
+
+    @cached_property
+    def _by_key(self) -> Ints:
+        return np.argsort(self.keys)
+
+
+def _places_of(wanted: Ints, values: Ints, order: Ints) -> Ints:
+    """Find the `wanted` that are among `values`. `order` sorts the values."""
+    following = np.searchsorted(values, wanted, sorter=order)
+    is_inside = following < len(values)
+    places = order[following[is_inside]]
+    found: Ints = places[values[places] == wanted[is_inside]]
+    return found
+
 
 def take_census(database: Database) -> Census:
     ids, keys, triples = np.array(database.read(store.entity_sizes), np.int64).reshape(-1, 3).T
     order = np.lexsort((keys, -triples))
     ids, keys = ids[order], keys[order]
     by_id = np.argsort(ids)
-    sorted_ids = ids[by_id]
     counts, members = [], {}
     for uri, label, member_ids in database.read(store.classes):
-        wanted = np.fromstring(member_ids, np.int64, sep=",")
-        # An entity may have been added between the two reads.
-        places = np.searchsorted(sorted_ids, wanted)
-        is_known = places < len(ids)
-        is_known[is_known] = sorted_ids[places[is_known]] == wanted[is_known]
-        members[uri] = keys[np.unique(by_id[places[is_known]])]
+        members[uri] = keys[np.sort(_places_of(np.fromstring(member_ids, np.int64, sep=","), ids, by_id))]
         counts.append(ClassCount(uri, label, len(members[uri])))
     counts.sort(key=lambda count: (-count.entities, count.label, count.uri))
     return Census(keys, {count.uri: count for count in counts}, members)

@@ -104,9 +104,9 @@ def of_class(explorer: Explorer, uri: str, skip: int, limit: int) -> Slice[Recor
 
 def showing(explorer: Explorer, uri: str, skip: int, limit: int) -> Slice[Record]:
     """Return the cards that show this node in a fact, those with the most triples first."""
-    keys = explorer.census.current().keys
-    theirs = explorer.context.database.read(store.showing, key_of(uri))
-    return _slice(explorer.context, keys[np.isin(keys, theirs)], skip, limit)
+    census = explorer.census.current()
+    theirs = np.array(explorer.context.database.read(store.showing, key_of(uri)), np.int64)
+    return _slice(explorer.context, census.keys[np.sort(census.ranks_of(theirs))], skip, limit)
 
 
 def of_topic(explorer: Explorer, number: int, skip: int, limit: int) -> tuple[Record, Slice[Record]]:
@@ -117,7 +117,8 @@ def of_topic(explorer: Explorer, number: int, skip: int, limit: int) -> tuple[Re
             raise NotStoredError(f"there is no topic {number}; topics get new numbers when they are learned again")
         vectors = enricher.models.vectors
         keys = np.array(vectors.typical(number - 1, len(vectors.keys)), np.int64)
-    return topic, _slice(explorer.context, keys[np.isin(keys, explorer.census.current().keys)], skip, limit)
+    census = explorer.census.current()
+    return topic, _slice(explorer.context, census.keys[census.ranks_of(keys)], skip, limit)
 
 
 def _slice(context: Context, keys: Ints, skip: int, limit: int) -> Slice[Record]:

@@ -66,7 +66,8 @@ def nearest_entities(enricher: Enricher, facts: Facts, limit: int) -> list[Recor
     corpus = models.topics.encode(enricher.bags.bags(facts))
     if not len(corpus.words):
         return []
-    nearest = models.vectors.without(facts.entity_keys.tolist()).nearest(models.topics.fold_in(corpus)[0], limit)
+    with_itself = models.vectors.nearest(models.topics.fold_in(corpus)[0], limit + 1)
+    nearest = [(key, cosine) for key, cosine in with_itself if key not in facts.entity_keys][:limit]
     entities = _label(enricher.graph, [key for key, _ in nearest])
     return [entities[key] | {"similarity": round(cosine, 4)} for key, cosine in nearest if key in entities]
 
