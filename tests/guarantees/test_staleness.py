@@ -177,3 +177,14 @@ def test_an_interrupted_run_does_not_make_another_skip_its_fetch(kgbrief, db, se
     server.answer = Sparql(PREFIXES + (ADA + TOM).replace('label "', 'label "Dr ') + library(1))
     kgbrief("run", finished)
     assert labels(db)[finished].startswith("Dr ")
+
+
+def test_a_run_that_only_joins_in_leaves_the_interrupted_one_to_resume(kgbrief, db, serve, monkeypatch):
+    monkeypatch.setenv("KGBRIEF_BATCH_SIZE", "1")
+    kgbrief("run", EX + "book0", "--source", serve(Sparql(PREFIXES + ADA + TOM + library(2))).url)
+    command = "run", EX + "ada", EX + "tom", EX + "book1"
+    for words, results in ((command, 2), (["run"], 3)):
+        with forked(*words, how=signal.SIGINT, at=lambda results=results: len(labels(db)) == results) as run:
+            assert run.wait() == 130
+    kgbrief(*command)
+    assert sql(db, "SELECT count(*) FROM report_attempts WHERE outcome = 'done'") == [(4,)]

@@ -72,6 +72,8 @@ def _load(context: Context) -> None:
 
 def _submit_or_resume(context: Context, spool: SubmissionSpool) -> list[int]:
     """If a run with the very same input was interrupted, the jobs that it finished are not done again."""
+    if not spool.job_keys:  # a run that only joins in the work must not make the interrupted one start again
+        return []
     database = context.database
     is_same_run = database.read(state.read, "run_checksum") == spool.checksum
     is_resumed = is_same_run and not set(database.read(backlog.open_requests)).isdisjoint(spool.job_keys)
