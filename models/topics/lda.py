@@ -72,7 +72,9 @@ class TopicModel:
         share_in_topic = counts / (self.counts.sum(axis=1) + 1e-9)
         # A word that all entities have, such as the name of a table's column, is spread as the topics are.
         expected = counts.sum() / (self.counts.sum() + 1e-9)
-        counts = np.where(share_in_topic >= min(1.5 * expected, 0.9), counts, 0)
+        own_counts = np.where(share_in_topic >= min(1.5 * expected, 0.9), counts, 0)
+        if (own_counts > 0.5).any():  # a topic with no words of its own keeps the common ones
+            counts = own_counts
         best = np.argsort(-counts * np.sqrt(share_in_topic), kind="stable")[:limit]
         return [self.words[word] for word in best if counts[word] > 0.5]
 
