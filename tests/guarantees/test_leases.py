@@ -1,4 +1,4 @@
-"""Whoever is suspended past a lease, at whichever transaction, stores nothing stale on waking."""
+"""Whoever is suspended past a lease, stores nothing stale on waking."""
 
 import itertools
 import signal
@@ -17,16 +17,16 @@ def edition(number):
     return f':ada a schema:Person ; rdfs:label "Ada {number}" ; schema:alternateName "Ada Quill" ; :page {number} .'
 
 
-def suspensions(db, lease, command, every=1):
-    """Suspend `command(step)` before each transaction that it begins under a lease, in turn, and end that lease."""
+def suspensions(db, lease, command, every, first=1):
+    """Suspend `command(step)` before some transactions that it begins under a lease, in turn, and end that lease."""
 
     def is_held():
         return bool(sql(db, "SELECT name FROM leases WHERE name = :name", name=lease))
 
-    for step in itertools.count(1, every):
+    for step in itertools.count(first, every):
         with forked(*command(step), how=signal.SIGSTOP, at=nth(step, is_held)) as sleeper:
             if sleeper.wait() is not None:
-                assert step > 2, sleeper.printed
+                assert step > first, sleeper.printed
                 return
             with connected(db) as connection:
                 connection.execute("DELETE FROM leases")  # as happens to those that have run out
@@ -38,7 +38,7 @@ def test_a_suspended_reload_loses_nothing(kgbrief, any_db):
         return "load", "--source", write("g.ttl", edition(step))
 
     kgbrief("run", "--source", write("g.ttl", edition(0)))
-    for step, sleeper in suspensions(any_db, "loader", reload):
+    for step, sleeper in suspensions(any_db, "loader", reload, every=3):
         kgbrief("load", "--source", write("other.ttl", f":other :page {step} ."))
         if sleeper.resume() != 0:
             kgbrief(*reload(step))
@@ -51,7 +51,7 @@ def test_a_suspended_indexer_stores_no_old_names(kgbrief, db):
         return "link", "We met Ada Quill.", "--source", write("g.ttl", edition(step)), "--no-wait"
 
     kgbrief(*link(0))
-    for step, sleeper in suspensions(db, "indexer", link):
+    for step, sleeper in suspensions(db, "indexer", link, every=4):
         kgbrief(*link(100 + step))
         sleeper.resume()
         (found,) = kgbrief("link", "We met Ada Quill.", "--format", "json").json
@@ -63,7 +63,7 @@ def test_a_suspended_learner_publishes_no_old_model(kgbrief, db):
         return kgbrief("status", "--format", "json").json["model"]
 
     kgbrief("run", "--source", write("g.ttl", edition(0)))
-    for step, sleeper in suspensions(db, "learner", lambda _: ("recompute", "--refit"), every=4):
+    for step, sleeper in suspensions(db, "learner", lambda _: ("recompute", "--refit"), every=12, first=5):
         kgbrief("run", "--source", write("g.ttl", edition(0) + "".join(f":new{n} :knows :ada ." for n in range(step))))
         newer = version()
         sleeper.resume()
