@@ -6,8 +6,7 @@ from typing import Any
 import pyoxigraph
 from rdflib import BNode, Graph, Literal, URIRef
 
-from api_client.predictions import type_as_ntriples
-from api_client.provenance import RELATIONS, link_lines
+from api_client.provenance import RELATIONS, link_lines, type_as_ntriples
 from api_client.records import Entity, Link, Pair
 
 

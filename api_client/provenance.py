@@ -8,13 +8,14 @@ from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any
 
-from api_client.predictions import PREDICTED_ORIGINS, RDF, type_as_ntriples
+from api_client.predictions import PREDICTED_ORIGINS
 from api_client.rdf import literal
 
 Row = Mapping[str, Any]
 
 OWN = "urn:kgbrief:"
 PROV = "http://www.w3.org/ns/prov#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 RELATIONS = {
@@ -31,6 +32,16 @@ def described_rows(view: str, rows: Iterable[Row]) -> Iterator[str]:
     if view not in DESCRIBERS:
         raise ValueError(f"{view} holds no statements; those that do are {', '.join(DESCRIBERS)}")
     return (line for row in rows for line in DESCRIBERS[view](row))
+
+
+def type_as_ntriples(uri: str, type_iri: str, confidence: float, origin: str) -> str:
+    """Write a type as N-Triples. A predicted one is described as an `rdf:Statement`, and is not itself stated."""
+    triple = f"<{uri}>", f"<{RDF}type>", f"<{type_iri}>"
+    if origin not in PREDICTED_ORIGINS:
+        return " ".join((*triple, "."))
+    statement = _iri("prediction", uri, type_iri)
+    about = {f"{OWN}confidence": float(confidence), f"{OWN}origin": origin}
+    return "\n".join([*_statement(statement, *triple, "typer"), *_values(statement, about)])
 
 
 def _summary(row: Row) -> list[str]:

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from api_client.predictions import PREDICTED_ORIGINS
+from api_client.records import Brief
 from models.graph.terms import key_of
 from models.summaries import briefs
 from models.summaries.briefs import CHARACTERS_IN_A_TOKEN, BriefFact, Heading
@@ -25,13 +25,6 @@ CLEAR_LEAD = 0.9
 LEAST_LINK_CONFIDENCE = 0.5
 LEAST_TOKENS_FOR_AN_ENTITY = 40
 CHOICE_DESCRIPTION_CHARACTERS = 100
-
-
-class Brief(NamedTuple):
-    """Text within a budget, and the entities that it describes. There are none if it only lists choices."""
-
-    text: str
-    entities: list[str]
 
 
 class Briefer:

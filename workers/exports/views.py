@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from api_client.predictions import type_as_ntriples
-from api_client.provenance import described_rows
+from api_client.provenance import described_rows, type_as_ntriples
 from api_client.rdf import literal
 from models.graph.terms import to_ntriples
 from models.graph.vocabulary import expand

@@ -46,11 +46,11 @@ async def describe_entity(
 ) -> Brief:
     """An entity's best facts within a budget, at four characters a token. An ambiguous name gives the choices."""
     briefers: Briefers = request.app.state.briefers
-    return Brief(*await run_in_threadpool(lambda: briefers.get().describe(entity, max_tokens, about)))
+    return await run_in_threadpool(lambda: briefers.get().describe(entity, max_tokens, about))
 
 
 @router.post("/context")
 def describe_named_entities(request: Request, body: Question) -> Brief:
     """The entities that a text names, each described with the facts that bear on the text, within a budget."""
     briefers: Briefers = request.app.state.briefers
-    return Brief(*briefers.get().context(body.text.encode(errors="replace").decode(), body.max_tokens))
+    return briefers.get().context(body.text.encode(errors="replace").decode(), body.max_tokens)
